@@ -1,0 +1,1 @@
+"""Task 1: is a premise or a conclusion left unsaid?"""

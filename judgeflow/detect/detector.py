@@ -1,0 +1,53 @@
+"""A saved detector. Its models, and torch, load only when a tweet needs them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judgeflow.detect.manifest import MANIFEST, Manifest
+from judgeflow.errors import UserError
+from judgeflow.files import PACKAGE, digest, read_stored
+
+if TYPE_CHECKING:
+    from judgeflow.detect.members import Predictor
+
+STARTER = PACKAGE / "bundled" / "detector"
+TRAINED = Path("models/detector")
+
+
+class Detector:
+    def __init__(self, choice: str | Path | None = None) -> None:
+        """`starter` or a folder. By default the trained detector if there is one."""
+        if choice is None:
+            choice = TRAINED if (TRAINED / MANIFEST).exists() else "starter"
+        self.is_starter = choice == "starter"
+        self.name = str(choice)
+        self.folder = STARTER if self.is_starter else Path(choice)
+        if not (self.folder / MANIFEST).is_file():
+            raise UserError(
+                f"No detector in {choice}: use starter, or a folder made by `judgeflow train`"
+            )
+        self.manifest = read_stored(self.folder / MANIFEST, Manifest)
+        self.id = digest(self.manifest.model_dump(include={"members", "calibration"}))
+
+    def describe(self) -> str:
+        if self.is_starter:
+            return (
+                "the bundled starter. It is not the papers' ensemble, and counts as the task's"
+                " Open run; `judgeflow train` builds theirs"
+            )
+        members = ", ".join(member.name for member in self.manifest.members)
+        return f"{self.name} (recipe {self.manifest.recipe}: {members})"
+
+    @cached_property
+    def _members(self) -> list["Predictor"]:
+        from judgeflow.detect.members import load_member
+
+        return [load_member(self.folder, member) for member in self.manifest.members]
+
+    def predict(self, texts: Sequence[str]) -> list[list[float]]:
+        from judgeflow.detect.fusion import fuse
+
+        votes = [member.predict(texts) for member in self._members]
+        return list(fuse(votes, self.manifest.calibration).tolist())

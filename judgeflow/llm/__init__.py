@@ -1,0 +1,1 @@
+"""Calling language models: fallback chain, cache, pacing and retry, provider."""

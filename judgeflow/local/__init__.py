@@ -1,0 +1,1 @@
+"""Running transformers models on this machine. Importing these modules imports torch."""

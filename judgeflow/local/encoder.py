@@ -1,0 +1,103 @@
+"""Run a text encoder over many short texts."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers.utils.hub import cached_file
+
+from judgeflow.local import hub
+
+Floats = NDArray[np.floating[Any]]
+Batch = dict[str, torch.Tensor]
+
+MAX_TOKENS = 128  # BERTweet's limit, which its tokenizer does not know
+BATCH_TOKENS = 1536
+PAD_TO = 4
+
+
+class Encoder:
+    """A model with its tokenizer."""
+
+    def __init__(
+        self, name: str | Path, kind: str = "AutoModel", revision: str | None = None, **options: Any
+    ) -> None:
+        options.setdefault("dtype", hub.precision())
+        self.model = hub.load(kind, name, revision=revision, **options).to(hub.device()).eval()
+        # BERTweet's repositories do not all name their tokenizer; its merges file gives it away.
+        self.is_bertweet = bool(
+            cached_file(
+                name, "bpe.codes", revision=revision, _raise_exceptions_for_missing_entries=False
+            )
+        )
+        tokenizer = "BertweetTokenizer" if self.is_bertweet else "AutoTokenizer"
+        self.tokenizer = hub.load(tokenizer, name, revision=revision)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2)
+        limit = min(MAX_TOKENS, positions - 2)
+        encoded = self.tokenizer(
+            list(texts), truncation=True, max_length=limit, split_special_tokens=True
+        )
+        return list(encoded["input_ids"])
+
+    def pad(self, rows: Sequence[list[int]]) -> Batch:
+        width = _padded(max(map(len, rows)))
+        ids = [row + [self.tokenizer.pad_token_id] * (width - len(row)) for row in rows]
+        mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+        return {
+            "input_ids": torch.tensor(ids, device=self.model.device),
+            "attention_mask": torch.tensor(mask, device=self.model.device),
+        }
+
+    @torch.inference_mode()
+    def map(self, rows: Sequence[list[int]], forward: Callable[[Batch], torch.Tensor]) -> Floats:
+        """Apply `forward` in batches of one length.
+
+        Little is spent on padding, and as a text's padding depends on that text alone, its
+        neighbours do not change how its numbers are rounded.
+        """
+        by_length = defaultdict(list)
+        for index, row in enumerate(rows):
+            by_length[_padded(len(row))].append(index)
+        order, outputs = [], []
+        for length, indices in by_length.items():
+            size = BATCH_TOKENS * (1 if self.model.device.type == "cpu" else 16) // length
+            for start in range(0, len(indices), size):
+                batch = indices[start : start + size]
+                outputs.append(forward(self.pad([rows[index] for index in batch])).float().cpu())
+                order += batch
+        return torch.cat(outputs).numpy()[np.argsort(order)]
+
+    def mean_states(self, rows: Sequence[list[int]], layers: Sequence[int] = (-1,)) -> Floats:
+        """Each text's mean over tokens of these hidden layers, side by side."""
+
+        def pool(batch: Batch) -> torch.Tensor:
+            states = self.model(**batch, output_hidden_states=True).hidden_states
+            mask = batch["attention_mask"][..., None].float()
+            return torch.cat([(states[at] * mask).sum(1) / mask.sum(1) for at in layers], dim=1)
+
+        return self.map(rows, pool)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Sentence vectors of length 1."""
+        vectors = self.mean_states(self.tokenize(texts))
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        if self.is_bertweet:
+            # Its own saving drops a column that its loading expects, after which no merge
+            # matches and every word silently falls apart into letters.
+            shutil.copyfile(self.tokenizer.merges_file, folder / "bpe.codes")
+            shutil.copyfile(self.tokenizer.vocab_file, folder / "vocab.txt")
+
+
+def _padded(length: int) -> int:
+    return -(-length // PAD_TO) * PAD_TO

@@ -1,0 +1,70 @@
+"""Load a model by name or path, on the best device and at the precision that it is fast at."""
+
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from judgeflow.errors import UserError
+
+# Loading changes torch's default dtype and imports lazily, so two threads must take turns.
+LOADING = threading.RLock()
+
+
+def device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def precision() -> torch.dtype:
+    """bf16 only where the hardware has it: emulated, it is far slower than fp32."""
+    match device().type:
+        case "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        case "cpu":
+            flags = torch.cpu.get_capabilities()
+            native = bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
+        case _:
+            native = False
+    return torch.bfloat16 if native else torch.float32
+
+
+def autocast() -> torch.autocast:
+    return torch.autocast(device().type, torch.bfloat16, enabled=precision() == torch.bfloat16)
+
+
+def describe_device() -> str:
+    return f"{device().type}, {str(precision()).removeprefix('torch.')}"
+
+
+def load(kind: str, name: str | Path, **options: Any) -> Any:
+    """`transformers.<kind>.from_pretrained`, with failures that say what to do next."""
+    if "Model" in kind:
+        options["use_kernels"] = False  # or transformers fetches and runs code from the hub
+    with LOADING:
+        transformers.logging.set_verbosity_error()
+        try:
+            return getattr(transformers, kind).from_pretrained(
+                str(name), trust_remote_code=False, **options
+            )
+        except (OSError, ValueError) as error:
+            raise unavailable(str(name), error) from error
+
+
+def unavailable(name: str, error: Exception) -> UserError:
+    cause = str(error).strip().splitlines()[0][:200]
+    if Path(name).is_dir():
+        return UserError(f"Cannot load the model in {name}: {cause}")
+    if re.search(r"gated|\b401\b", str(error)) or name.startswith("meta-llama/"):
+        return UserError(
+            f"Cannot download {name}, which is gated: ask for access at"
+            f" https://huggingface.co/{name} and run `hf auth login`, or name a local folder"
+        )
+    return UserError(
+        f"Cannot load the model {name}: it is no folder here, and did not download from"
+        " huggingface.co. Check the name and the connection, or name a local folder"
+    )

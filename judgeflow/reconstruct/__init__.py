@@ -1,0 +1,1 @@
+"""Task 2: write out what is left unsaid."""

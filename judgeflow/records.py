@@ -1,0 +1,144 @@
+"""The typed records that flow through judgeflow."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+Label = Literal["none", "implicit_premise", "implicit_conclusion"]
+Role = Literal["premise", "conclusion"]
+Status = Literal["ok", "fallback", "unfinished"]
+
+LABELS: tuple[Label, ...] = ("none", "implicit_premise", "implicit_conclusion")
+ROLES: dict[Label, Role] = {"implicit_premise": "premise", "implicit_conclusion": "conclusion"}
+
+
+class Probabilities(BaseModel, frozen=True):
+    none: float
+    premise: float
+    conclusion: float
+
+    @classmethod
+    def of(cls, none: float, premise: float, conclusion: float) -> Self:
+        return cls(none=none, premise=premise, conclusion=conclusion)
+
+    @classmethod
+    def certain(cls, label: Label) -> Self:
+        return cls.of(*(float(label == other) for other in LABELS))
+
+    @property
+    def enthymeme(self) -> float:
+        return self.premise + self.conclusion
+
+    def as_tuple(self) -> tuple[float, float, float]:
+        return self.none, self.premise, self.conclusion
+
+    def label(self, threshold: float | None = None) -> Label:
+        """The threshold on P(enthymeme) decides none or not, then the likelier role wins.
+
+        Without a threshold the likeliest of the three wins.
+        """
+        if threshold is None:
+            found = (max(self.premise, self.conclusion), self.enthymeme) > (self.none, self.none)
+        else:
+            found = self.enthymeme >= threshold
+        if not found:
+            return "none"
+        return "implicit_premise" if self.premise >= self.conclusion else "implicit_conclusion"
+
+
+@dataclass(frozen=True, slots=True)
+class Tweet:
+    """An input row. Only `--detector given` fills in the label and the probabilities."""
+
+    id: str
+    text: str
+    scheme: str | None = None
+    label: Label | None = None
+    probabilities: Probabilities | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """One annotator's reconstruction."""
+
+    text: str
+    role: Role | None
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """A labelled row: training data, gold, or another system's prediction."""
+
+    id: str
+    text: str
+    label: Label
+    shares: Probabilities | None = None
+    votes: tuple[Label, ...] = ()
+    references: tuple[Reference, ...] = ()
+    scheme: str | None = None
+    candidates: tuple[str, ...] = ()
+
+    @property
+    def soft(self) -> tuple[float, float, float]:
+        return (self.shares or Probabilities.certain(self.label)).as_tuple()
+
+
+class Candidate(BaseModel):
+    text: str
+    prompt: Literal["scheme", "plain"]
+    temperature: float
+    model: str
+    count: int = 1
+    rank: int | None = None
+
+
+class Rejection(BaseModel):
+    text: str
+    reason: str
+
+
+class Judgement(BaseModel):
+    model: str | None
+    """None when there was only one candidate, so that no judge was asked."""
+    rationale: str
+    disagreement: bool | None = None
+    """With `judge.orders = 2`: whether the two orders had different winners."""
+
+
+class Fallback(BaseModel):
+    """Why a model did not answer."""
+
+    model: str
+    reason: str
+
+
+class Detection(BaseModel):
+    """A line of the `results.jsonl` that `judgeflow detect` writes."""
+
+    id: str
+    text: str
+    label: Label
+    status: Status = "ok"
+    probabilities: Probabilities
+    scheme: str | None = None
+
+
+class Result(Detection):
+    """A line of the `results.jsonl` that `judgeflow run` writes."""
+
+    proposition: str | None = None
+    candidates: list[Candidate] = []
+    rejected: list[Rejection] = []
+    judge: Judgement | None = None
+    fallbacks: list[Fallback] = []
+    requests: list[str] = []
+    """The cache keys of the prompts behind this row."""
+
+    @property
+    def generator(self) -> str | None:
+        return self.candidates[0].model if self.candidates else None
+
+    @property
+    def judged_by(self) -> str | None:
+        return self.judge.model if self.judge else None
