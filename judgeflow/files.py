@@ -21,6 +21,10 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 Model = TypeVar("Model", bound=BaseModel)
 
 
+class Strict(BaseModel, extra="forbid", allow_inf_nan=False):
+    """Settings that a user writes, in which a misspelt key is an error."""
+
+
 def shipped(folder: str) -> Path:
     """`prompts` or `walton_schemes`: inside the package in a wheel, beside it in a checkout."""
     return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parent / folder

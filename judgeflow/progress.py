@@ -7,6 +7,10 @@ class Progress:
     def note(self, message: str) -> None:
         """One line that the user should read."""
 
+    def warn(self, message: str) -> None:
+        """One line about something that went wrong, while the job goes on."""
+        self.note(message)
+
     def update(self, task: str, done: int, total: int) -> None:
         """`done` of `total` steps of `task` are finished."""
 

@@ -38,7 +38,9 @@ def fit_decision(members: Floats, rows: Sequence[Annotation], recipe: Recipe) ->
         calibration = _calibrate(votes, gold) if recipe.calibrate else Calibration()
         found = 1 - fuse(votes, calibration)[:, 0]
         threshold, score = best_threshold(found, gold > 0, recipe.objective)
-        options.append((score, Decision(subset, calibration, threshold if recipe.threshold else None)))
+        options.append(
+            (score, Decision(subset, calibration, threshold if recipe.threshold else None))
+        )
     return max(options, key=lambda option: option[0])[1]
 
 

@@ -3,19 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from judgeflow.errors import UserError
-from judgeflow.files import read_toml
+from judgeflow.files import Strict, read_toml
 
 RECIPES = Path(__file__).with_name("recipes")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Objective = Literal["binary_f1", "overlap"]
-
-
-class Strict(BaseModel, extra="forbid"):
-    pass
 
 
 class Training(Strict):
@@ -41,7 +37,7 @@ class Member(Strict):
     probe_layers: list[PositiveInt] = []
     """If set, the encoder stays frozen, and a linear head reads these hidden layers."""
     kl_weight: Share = 0.0
-    rdrop_weight: float = Field(0.0, ge=0)
+    rdrop_weight: float = Field(default=0.0, ge=0)
     seed: int = 42
 
     @property
@@ -53,7 +49,7 @@ class Recipe(Strict):
     format: Literal[1] = 1
     members: list[Member] = Field(min_length=1)
     training: Training = Training()
-    dev_share: float = Field(0.2, ge=0, le=0.5)
+    dev_share: float = Field(default=0.2, ge=0, le=0.5)
     """0 is for probes alone, which predict every row out of fold."""
     seed: int = 42
     calibrate: bool = True

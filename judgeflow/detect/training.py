@@ -52,7 +52,9 @@ def train(
         hub.load("AutoConfig", encoder)  # a wrong name fails now, not an hour in
     draft = staging(output, MANIFEST)
     fitted, dev = split(rows, recipe.dev_share, recipe.seed)
-    progress.note(f"Training on {len(fitted)} tweets, {len(dev)} held out ({hub.describe_device()})")
+    progress.note(
+        f"Training on {len(fitted)} tweets, {len(dev)} held out ({hub.describe_device()})"
+    )
 
     finished, left_out = [], {}
     for member in recipe.members:
@@ -60,9 +62,11 @@ def train(
             finished.append(_train_member(member, recipe, fitted, dev, draft, progress))
         except TrainingFailed as cause:
             left_out[member.name] = str(cause)
-            progress.note(f"Member {member.name} is left out: {cause}")
+            progress.warn(f"Member {member.name} is left out: {cause}")
     if not finished:
-        raise UserError(f"No member could be trained; the last failed as {[*left_out.values()][-1]}")
+        raise UserError(
+            f"No member could be trained; the last failed as {[*left_out.values()][-1]}"
+        )
 
     held_out, votes = dev or fitted, np.array([each.held_out for each in finished])
     decision = fit_decision(votes, held_out, recipe)

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 RESAMPLES = 2000
 BINS = 10
 # Each view is a list of class names and a matrix that sums the three labels into them.
-VIEWS = {
+VIEWS: dict[str, tuple[list[str], NDArray[np.int_]]] = {
     "binary": (["none", "enthymeme"], np.array([[1, 0], [0, 1], [0, 1]])),
     "three_class": (list(LABELS), np.eye(3, dtype=int)),
 }
@@ -35,7 +35,9 @@ def _score_view(
     soft = np.array([row.soft for row in gold]) @ merge
     confusion = truth.T @ said
     # Resampling rows is the same as resampling the confusion matrix's cells.
-    draws = np.random.default_rng(42).multinomial(len(gold), confusion.ravel() / len(gold), RESAMPLES)
+    draws = np.random.default_rng(42).multinomial(
+        len(gold), confusion.ravel() / len(gold), RESAMPLES
+    )
     resampled = _f1(draws.reshape(-1, *confusion.shape)).mean(axis=-1)
     frequencies = np.broadcast_to(truth.mean(axis=0), truth.shape)
     scores: Scores = {

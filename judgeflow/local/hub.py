@@ -1,17 +1,16 @@
 """Load a model by name or path, on the best device and at the precision that it is fast at."""
 
 import re
-import threading
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 
 from judgeflow.errors import UserError
 
-# Loading changes torch's default dtype and imports lazily, so two threads must take turns.
-LOADING = threading.RLock()
+QUIET = {"disable": True}
 
 
 def device() -> torch.device:
@@ -45,14 +44,15 @@ def load(kind: str, name: str | Path, **options: Any) -> Any:
     """`transformers.<kind>.from_pretrained`, with failures that say what to do next."""
     if "Model" in kind:
         options["use_kernels"] = False  # or transformers fetches and runs code from the hub
-    with LOADING:
-        transformers.logging.set_verbosity_error()
-        try:
-            return getattr(transformers, kind).from_pretrained(
-                str(name), trust_remote_code=False, **options
-            )
-        except (OSError, ValueError) as error:
-            raise unavailable(str(name), error) from error
+    transformers.logging.set_verbosity_error()
+    # Bars for loading and saving would garble ours. Bars for downloads stay.
+    transformers.logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | QUIET))
+    try:
+        return getattr(transformers, kind).from_pretrained(
+            str(name), trust_remote_code=False, **options
+        )
+    except (OSError, ValueError, SafetensorError) as error:
+        raise unavailable(str(name), error) from error
 
 
 def unavailable(name: str, error: Exception) -> UserError:

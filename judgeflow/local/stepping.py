@@ -23,7 +23,9 @@ class Stepper:
 
     def step(self) -> None:
         """Skip a non-finite step; but skipping them all would leave the model as it started."""
-        norm = torch.nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None])
+        norm = torch.nn.utils.get_total_norm(
+            [p.grad for p in self.parameters if p.grad is not None]
+        )
         if norm.isfinite():
             self.skipped = 0
             torch.nn.utils.clip_grads_with_norm_(self.parameters, 1.0, norm)

@@ -1,0 +1,103 @@
+"""Detect, train or generate with stock tools: python with_transformers.py JOB MODEL input.json
+
+The input is what judgeflow gave the same model. The result goes to peer.json.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import torch
+import transformers
+
+job, model, data = sys.argv[1], sys.argv[2], json.loads(Path(sys.argv[3]).read_text())
+STOCK = {"use_kernels": False}  # or transformers looks for kernels on the network
+
+
+def detect():
+    classifier = transformers.pipeline(
+        "text-classification", model, dtype=torch.float32, model_kwargs=STOCK
+    )
+    rows = classifier(data, batch_size=32, top_k=None, truncation=True, max_length=128)
+    order = classifier.model.config.id2label.values()
+    return [[next(x["score"] for x in row if x["label"] == name) for name in order] for row in rows]
+
+
+def onnx():
+    import onnxruntime
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    if not Path("model.onnx").exists():  # exported by an untimed first call
+        network = transformers.AutoModelForSequenceClassification.from_pretrained(
+            model, dtype=torch.float32, **STOCK
+        )
+        example = dict(tokenizer(["One", "Two more"], padding=True, return_tensors="pt"))
+        axes = {name: {0: "batch", 1: "tokens"} for name in example}
+        torch.onnx.export(
+            network,
+            (),
+            "model.onnx",
+            kwargs=example,
+            input_names=list(example),
+            dynamic_axes=axes,
+            dynamo=False,
+        )
+        return
+    session, texts = onnxruntime.InferenceSession("model.onnx"), sorted(data, key=len)
+    for start in range(0, len(texts), 32):
+        batch = tokenizer(
+            texts[start : start + 32],
+            padding=True,
+            truncation=True,
+            max_length=128,
+            return_tensors="np",
+        )
+        session.run(None, dict(batch))
+    return
+
+
+def train():
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    rows, dev = (
+        [
+            dict(tokenizer(text, truncation=True, max_length=128), label=label)
+            for text, label in part
+        ]
+        for part in (data["train"], data["dev"])
+    )
+    transformers.set_seed(42)
+    trainer = transformers.Trainer(
+        transformers.AutoModelForSequenceClassification.from_pretrained(
+            model, num_labels=3, **STOCK
+        ),
+        transformers.TrainingArguments(
+            "trainer",
+            gradient_accumulation_steps=4,
+            num_train_epochs=data["epochs"],
+            save_strategy="no",
+        ),
+        train_dataset=rows,
+        processing_class=tokenizer,
+    )
+    started = time.perf_counter()
+    trainer.train()
+    seconds = time.perf_counter() - started
+    logits = torch.tensor(trainer.predict(dev).predictions)
+    return {"seconds": seconds, "dev": logits.softmax(-1).tolist()}
+
+
+def generate():
+    from peft import AutoPeftModelForCausalLM
+
+    network = AutoPeftModelForCausalLM.from_pretrained(
+        model, dtype="auto", **STOCK
+    ).merge_and_unload()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(network.name_or_path)
+    writer = transformers.pipeline("text-generation", network, tokenizer=tokenizer)
+    options = {"do_sample": True, "num_return_sequences": 4, "max_new_tokens": 80}
+    return [len(writer(messages, temperature=heat, **options)) for messages, heat in data]
+
+
+jobs = {"detect": detect, "onnx": onnx, "train": train, "generate": generate}
+Path("peer.json").write_text(json.dumps(jobs[job]()))

@@ -1,0 +1,39 @@
+"""Measure each path beside its peers. See docs/benchmarks.md."""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import hosted
+import models
+
+from judgeflow.tables.read import read_tweets
+
+HOSTED = [
+    hosted.steady,
+    hosted.instant,
+    hosted.flaky,
+    hosted.limited,
+    hosted.startup,
+    hosted.run_scale,
+]
+LOCAL = [models.detect, models.train, models.generate, models.detect_scale]
+NAMES = [benchmark.__name__ for benchmark in HOSTED + LOCAL]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("tweets", type=Path, help="tropes_data.csv")
+parser.add_argument("--detector", type=Path, default="models/detector", help="a fine-tuned one")
+parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+options = parser.parse_args()
+
+texts = [tweet.text for tweet in read_tweets(options.tweets, [], given=False)]
+for benchmark in HOSTED + LOCAL:
+    if benchmark.__name__ in options.only:
+        print(f"{benchmark.__name__}: {benchmark.__doc__}", flush=True)
+        inputs = (
+            [texts]
+            if benchmark in HOSTED
+            else [options.tweets.resolve(), options.detector.resolve()]
+        )
+        with TemporaryDirectory() as work:
+            benchmark(*inputs, Path(work))

@@ -1,0 +1,12 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+File = Annotated[Path, Argument(help="CSV, TSV, JSON, JSON Lines, xlsx, or one tweet a line.")]
+ConfigFile = Annotated[Path | None, Option("--config", "-c", help="In place of judgeflow.toml.")]
+TextColumn = Annotated[str | None, Option(help="The column of tweets, if its name is unusual.")]
+IdColumn = Annotated[str | None, Option(help="The column of ids, if its name is unusual.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,0 +1,126 @@
+"""`judgeflow run` and `judgeflow detect`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
+from judgeflow.cli.terminal import counted, progress_bars, say, write, write_table
+from judgeflow.config import load_config
+from judgeflow.records import ROLES, Detection, Result
+from judgeflow.tables.rows import Columns
+
+if TYPE_CHECKING:
+    from judgeflow.job import Job
+    from judgeflow.outputs.info import RunInfo
+
+Output = Annotated[Path | None, Option("--output", "-o", help="By default runs/<file stem>/.")]
+Models = Annotated[
+    list[str] | None, Option(metavar="MODEL", help="provider:model or local. Repeat for fallbacks.")
+]
+DETECTORS = "starter, or a trained folder. By default models/detector/ if it exists."
+EXAMPLES = 3
+
+
+def run(
+    file: File,
+    output: Output = None,
+    config: ConfigFile = None,
+    detector: Annotated[str | None, Option(help=f"given (the file's labels), {DETECTORS}")] = None,
+    generator: Models = None,
+    judge: Models = None,
+    offline: Annotated[bool, Option("--offline", help="Send tweets nowhere.")] = False,
+    every_tweet: Annotated[
+        bool, Option("--all", help="Reconstruct every tweet, under a label-neutral prompt.")
+    ] = False,
+    limit: Annotated[int | None, Option(help="Only the first N tweets.", metavar="N")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Send nothing; print the price.")] = False,
+    max_cost: Annotated[
+        float | None, Option(help="Stop at this many dollars (10 by default).", metavar="USD")
+    ] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Label each tweet, and write out what each enthymeme leaves unsaid."""
+    from judgeflow.job import Job
+
+    settings = load_config(config, generator, judge, max_cost)
+    job = Job(file, settings, output, detector, Columns(text_column, id_column))
+    job.offline, job.every_tweet, job.limit, job.dry_run = offline, every_tweet, limit, dry_run
+    _perform(job)
+
+
+def detect(
+    file: File,
+    output: Output = None,
+    config: ConfigFile = None,
+    detector: Annotated[str | None, Option(help=DETECTORS)] = None,
+    dask: Annotated[str | None, Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Label each tweet as implicit premise, implicit conclusion or none."""
+    from judgeflow.job import Job
+
+    columns = Columns(text_column, id_column)
+    _perform(Job(file, load_config(config), output, detector, columns, "detect", dask=dask))
+
+
+def _perform(job: "Job") -> None:
+    examples: list[Result] = []
+
+    def keep_examples(row: Detection) -> None:
+        if isinstance(row, Result) and row.proposition and len(examples) < EXAMPLES:
+            examples.append(row)
+
+    with progress_bars() as progress:
+        info = job.run(progress, keep_examples)
+    if job.dry_run:
+        _print_estimate(info)
+        return
+    _print_summary(info, examples)
+    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {job.output}", "bold")
+    if unfinished := info.counts.status["unfinished"]:
+        why = f", as {info.stopped}" if info.stopped else ""
+        say(f"{counted(unfinished, 'row')} unfinished{why}. The same command continues.", "yellow")
+        raise Exit(1)
+    if examples:
+        say(f"To see why a sentence was picked: judgeflow show {examples[0].id}")
+
+
+def _print_summary(info: "RunInfo", examples: list[Result]) -> None:
+    def tally(counts: Counter[str]) -> str:
+        return ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
+
+    for row in examples:
+        say(f"\n[{row.id}] {' '.join(row.text.split())[:300]}")
+        say(f"  Implied {ROLES.get(row.label, 'view')}: {row.proposition}", "cyan")
+    counts = info.counts
+    say(f"\n{counted(info.rows, 'tweet')} in {info.seconds:.1f} s: {tally(counts.labels)}")
+    for title, models in (("Generated", counts.generators), ("Judged", counts.judges)):
+        if models:
+            say(f"{title} by {tally(models)}")
+    for cause, count in counts.fallbacks.most_common(5):
+        say(f"No answer for {counted(count, 'row')} from {cause}", "yellow")
+    hosted = [usage for name, usage in info.models.items() if not name.startswith("local")]
+    if hosted:
+        unknown = ", plus the models with no known price" * any(u.cost is None for u in hosted)
+        requests = counted(sum(usage.requests for usage in hosted), "request")
+        say(f"{requests} answered, for ${info.cost:.4f}{unknown}")
+
+
+def _print_estimate(info: "RunInfo") -> None:
+    owed = {name: usage for name, usage in info.models.items() if usage.requests}
+    if owed:
+        write_table(
+            ["Model", "Requests", "Tokens in", "Tokens out", "Price"],
+            (
+                [name, usage.requests, usage.input_tokens, usage.output_tokens, price]
+                for name, usage in owed.items()
+                for price in ["unknown" if usage.cost is None else f"${usage.cost:.4f}"]
+            ),
+        )
+    requests = counted(sum(usage.requests for usage in owed.values()), "request")
+    write(f"Still to pay after the cache: {requests}, about ${info.cost:.4f}. Nothing was sent.")

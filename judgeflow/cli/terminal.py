@@ -1,0 +1,98 @@
+"""Printing, in which users' text stays text."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import rich.progress
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from judgeflow.progress import Progress
+
+# Control characters, and the marks that reverse the direction of text.
+UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+LOG_EVERY = 15  # seconds, where there is no terminal to draw a bar on
+
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def safe(text: str, style: str = "") -> Text:
+    escaped = UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return Text(escaped, style)
+
+
+def say(message: str, style: str = "") -> None:
+    """A message, on standard error."""
+    err.print(safe(message, style), soft_wrap=True)
+
+
+def write(line: str = "", style: str = "") -> None:
+    """A result, on standard output."""
+    out.print(safe(line, style), soft_wrap=True)
+
+
+def write_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def write_table(
+    head: Sequence[str], rows: Iterable[Sequence[object]], numbers: bool = True
+) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for index, name in enumerate(head):
+        table.add_column(
+            safe(name), justify="right" if numbers and index else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(safe(str(cell)) for cell in row))
+    out.print(table)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Bars(Progress):
+    def __init__(self) -> None:
+        self.display = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.MofNCompleteColumn(),
+            rich.progress.TimeRemainingColumn(),
+            rich.progress.TextColumn("left"),
+            console=err,
+            transient=True,
+            refresh_per_second=4,
+            speed_estimate_period=300,
+            disable=not err.is_terminal,
+        )
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+        self._logged = time.monotonic()
+
+    def note(self, message: str) -> None:
+        say(message)
+
+    def warn(self, message: str) -> None:
+        say(message, "yellow")
+
+    def update(self, task: str, done: int, total: int) -> None:
+        if task not in self._tasks:
+            self._tasks[task] = self.display.add_task(task, total=total)
+        self.display.update(self._tasks[task], completed=done, total=total)
+        if self.display.disable and time.monotonic() - self._logged > LOG_EVERY:
+            self._logged = time.monotonic()
+            left = self.display.tasks[self._tasks[task]].time_remaining
+            say(f"{task}: {done:,}/{total:,}" + (f", about {left:,.0f} s left" if left else ""))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    bars = Bars()
+    with bars.display:
+        yield bars

@@ -1,0 +1,99 @@
+"""`judgeflow train` and `judgeflow finetune`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
+from judgeflow.cli.terminal import progress_bars, say
+from judgeflow.config import load_config
+from judgeflow.detect.detector import TRAINED as DETECTOR
+from judgeflow.llm.weights import TRAINED as GENERATOR
+from judgeflow.tables.read import read_annotations
+from judgeflow.tables.rows import Columns
+
+Output = Annotated[Path, Option("--output", "-o")]
+Epochs = Annotated[int | None, Option(min=1, help="In place of the paper's number.")]
+
+
+class Objective(StrEnum):
+    binary_f1 = "binary_f1"
+    overlap = "overlap"
+
+
+def train(
+    file: File,
+    output: Output = DETECTOR,
+    recipe: Annotated[
+        str, Option(help="run1, run2, open, argmine-hard, argmine-soft, probe, or a TOML file.")
+    ] = "run2",
+    encoder: Annotated[str | None, Option(help="A backbone, by name or path.")] = None,
+    epochs: Epochs = None,
+    objective: Annotated[Objective | None, Option(help="What the threshold is tuned for.")] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Train a detector on labelled tweets."""
+    from judgeflow.detect.recipe import load_recipe
+
+    plan = load_recipe(recipe, encoder, epochs)
+    if objective:
+        plan = plan.model_copy(update={"objective": objective.value})
+    rows = read_annotations(file, Columns(text_column, id_column), need_text=True)
+
+    from judgeflow.detect import card, training
+
+    with progress_bars() as progress:
+        manifest = training.train(
+            rows,
+            plan,
+            output,
+            recipe_name=Path(recipe).stem,
+            data_name=file.name,
+            progress=progress,
+        )
+    for line in card.score_lines(manifest, plan):
+        say(line)
+    use = (
+        "`judgeflow run` now uses it" if output == DETECTOR else f"use it with --detector {output}"
+    )
+    say(f"Saved the detector and its model card in {output}; {use}.", "bold")
+
+
+def finetune(
+    file: File,
+    output: Output = GENERATOR,
+    base: Annotated[
+        str | None, Option(help="By default Llama-3.1-8B on a GPU that holds it, else SmolLM2.")
+    ] = None,
+    four_bit: Annotated[
+        bool | None, Option("--4bit/--no-4bit", help="NF4 weights. By default on CUDA alone.")
+    ] = None,
+    epochs: Epochs = None,
+    rank: Annotated[int | None, Option(min=1, help="LoRA rank, 16 by default.")] = None,
+    learning_rate: Annotated[float | None, Option(min=0, help="2e-4 by default.")] = None,
+    held_out: Annotated[
+        float | None, Option(min=0, max=0.5, help="Share of tweets to measure on, 0.1 by default.")
+    ] = None,
+    config: ConfigFile = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Tune the local generator on reconstructions."""
+    from judgeflow.reconstruct.prompts import Prompts
+
+    prompts = Prompts(load_config(config))
+    columns = Columns(text_column, id_column)
+    rows = read_annotations(file, columns, need_text=True, schemes=prompts.schemes)
+
+    from judgeflow.reconstruct import finetune as tuning
+
+    chosen = {"epochs": epochs, "rank": rank, "learning_rate": learning_rate, "held_out": held_out}
+    given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
+    settings = tuning.Settings(base, four_bit, **given)
+    with progress_bars() as progress:
+        tuning.finetune(rows, prompts, settings, output, data_name=file.name, progress=progress)
+    use = "`local` now means it" if output == GENERATOR else f"use it as the model local:{output}"
+    say(f"Saved the adapter and its model card in {output}; {use}.", "bold")

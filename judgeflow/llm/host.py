@@ -1,0 +1,53 @@
+"""One provider, with the state that all its models share."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Self
+
+from judgeflow.config import ProviderConfig
+from judgeflow.llm.pacing import Pacer
+from judgeflow.llm.protocol import Provider
+
+LOCAL_QUEUE = 512  # enough waiting requests to fill a batch with similar ones
+
+
+class Host:
+    def __init__(
+        self,
+        connect: Callable[[], Provider],
+        identity: object,
+        config: ProviderConfig | None = None,
+    ) -> None:
+        """`identity` is whatever about the host shapes a reply. A local one has no `config`."""
+        self._connect, self.identity, self.config = connect, identity, config
+        self.pacer = Pacer(config.concurrency if config else LOCAL_QUEUE)
+        self.off: str | None = None
+
+    @classmethod
+    def remote(cls, config: ProviderConfig) -> Self:
+        identity = [config.kind, config.base_url, config.options]
+        return cls(partial(_connect, config), identity, config)
+
+    @cached_property
+    def provider(self) -> Provider:
+        """Made on first use, so that a cached run imports no SDK."""
+        return self._connect()
+
+    def redact(self, text: str) -> str:
+        """Hosts quote keys back in their errors. A short key is a dummy, such as "ollama"."""
+        key = self.config.key if self.config else ""
+        return text.replace(key, "[key]") if len(key) >= 8 else text
+
+    async def close(self) -> None:
+        if "provider" in vars(self):
+            await self.provider.close()
+
+
+def _connect(config: ProviderConfig) -> Provider:
+    if config.kind == "gemini":
+        from judgeflow.llm.gemini import GeminiProvider
+
+        return GeminiProvider(config)
+    from judgeflow.llm.openai import OpenAIProvider
+
+    return OpenAIProvider(config)

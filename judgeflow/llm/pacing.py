@@ -1,0 +1,93 @@
+"""How many requests one provider has in flight, and how fast they leave."""
+
+import asyncio
+import heapq
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from itertools import count
+from time import monotonic
+
+# Waiting requests go lowest first. Work that has begun then finishes before more begins, so a run
+# that stops early leaves whole results.
+PRIORITY = ContextVar("priority", default=0)
+
+# This many refusals among the latest replies are a limit, and fewer are noise.
+REFUSALS, AMONG = 5, 40
+MEASURE_OVER = 10  # periods
+DOUBLES_IN = 7  # periods
+
+
+class Pacer:
+    """Starts at full speed. At a limit, drops to the rate that the host has been accepting,
+    then speeds up again: slowly at first, and faster the longer the host goes along.
+    """
+
+    def __init__(self, concurrency: int) -> None:
+        self.most = concurrency
+        self.allowed = float(concurrency)
+        self._in_flight = 0
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._arrivals = count()
+        self._refused: deque[bool] = deque(maxlen=AMONG)
+        self._accepted: deque[float] = deque(maxlen=10_000)
+        self._rate = 0.0  # requests a second; 0 while no limit is known
+        self._period = 1.0  # seconds over which the host seems to count
+        self._first_slowed = self._slowed = self._last_sent = -float("inf")
+        self._turnstile = asyncio.Lock()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        """A request keeps its slot while it waits to retry, which eases the load by itself."""
+        granted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (PRIORITY.get(), next(self._arrivals), granted))
+        self._admit()
+        try:
+            await granted
+            yield
+        finally:
+            if not granted.cancelled():
+                self._in_flight -= 1
+                self._admit()
+
+    async def turn(self) -> float:
+        """Wait until the next request may leave, and return that time."""
+        if self._rate:
+            async with self._turnstile:
+                growth = 1 + ((monotonic() - self._slowed) / (DOUBLES_IN * self._period)) ** 3
+                due = max(monotonic(), self._last_sent + 1 / (self._rate * growth))
+                await asyncio.sleep(due - monotonic())
+                self._last_sent = due
+        return monotonic()
+
+    def accepted(self) -> None:
+        self._accepted.append(monotonic())
+        self._refused.append(False)
+        self.allowed = min(self.most, self.allowed + 0.25)
+
+    def refused(self, sent: float, wait: float | None) -> bool:
+        """Returns whether this refusal made the pacer slow down."""
+        if sent < self._slowed:  # it left at the old pace
+            return False
+        self._refused.append(True)
+        if sum(self._refused) < REFUSALS:
+            return False
+        now = monotonic()
+        self._refused.clear()
+        self._period = max(1.0, wait or 0, 0.8 * self._period)
+        if now - self._slowed > MEASURE_OVER * self._period:
+            self._first_slowed = now
+        self._slowed = now
+        # A host's first burst is above its steady rate, so measure from the first limit on.
+        span = min(max(now - self._first_slowed, self._period), MEASURE_OVER * self._period)
+        self._rate = sum(time > now - span for time in self._accepted) / span
+        self.allowed = max(1.0, self.allowed / 2)
+        return True
+
+    def _admit(self) -> None:
+        while self._waiting and self._in_flight < int(self.allowed):
+            granted = heapq.heappop(self._waiting)[2]
+            if not granted.cancelled():
+                self._in_flight += 1
+                granted.set_result(None)

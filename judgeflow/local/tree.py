@@ -1,0 +1,70 @@
+"""Run many token sequences through a causal model as one tree.
+
+What sequences have in common (the instructions, or a tweet and its several samples) is computed
+once and nothing is padded. The attention mask lets each token see its ancestors alone, so the
+logits are those that each sequence would get by itself.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+ROOT = -1
+
+
+class Tree:
+    def __init__(self, model: Any, keep_cache: bool = False) -> None:
+        self._model, self._keep_cache = model, keep_cache
+        self._cache = None
+        self._sees: list[int] = []  # for each node, a bit for itself and for each ancestor
+        self._new: dict[tuple[int, int], int] = {}  # (parent, token) to node, until it is fed
+
+    def add(self, tokens: Iterable[int], after: int = ROOT) -> list[int]:
+        """Add a branch, and return its nodes."""
+        nodes = []
+        for token in tokens:
+            node = self._new.setdefault((after, token), len(self._sees))
+            if node == len(self._sees):
+                self._sees.append((0 if after == ROOT else self._sees[after]) | 1 << node)
+            nodes.append(after := node)
+        return nodes
+
+    def logits(self, nodes: Sequence[int]) -> torch.Tensor:
+        """Feed the nodes added since the last call. Returns what follows these among them."""
+        device, dtype = self._model.device, self._model.dtype
+        size = len(self._sees)
+        first = size - len(self._new)
+        sees = self._sees[first:]
+        packed = b"".join(bits.to_bytes(-(-size // 8), "little") for bits in sees)
+        rows = np.frombuffer(packed, np.uint8).reshape(len(sees), -1)
+        hidden = torch.from_numpy(np.unpackbits(rows, axis=1, count=size, bitorder="little") == 0)
+        mask = torch.zeros(hidden.shape, dtype=dtype).masked_fill_(hidden, torch.finfo(dtype).min)
+        wanted, places = torch.tensor(nodes, device=device).unique(return_inverse=True)
+        output = self._model(
+            input_ids=torch.tensor([[token for _, token in self._new]], device=device),
+            position_ids=torch.tensor([[bits.bit_count() - 1 for bits in sees]], device=device),
+            attention_mask=mask[None, None].to(device),
+            cache=self._cache,
+            use_cache=self._keep_cache,
+            logits_to_keep=wanted - first,
+        )
+        self._cache = output.cache
+        self._new = {}
+        logits: torch.Tensor = output.logits[0, places].float()
+        return logits
+
+
+def log_likelihoods(model: Any, pairs: Sequence[tuple[list[int], list[int]]]) -> list[torch.Tensor]:
+    """For each prompt and answer, the log-probability of each of the answer's tokens."""
+    tree = Tree(model)
+    nodes, targets = [], []
+    for prompt, answer in pairs:
+        nodes += tree.add(prompt + answer[:-1])[len(prompt) - 1 :]
+        targets += answer
+    logits = tree.logits(nodes)
+    surprise = torch.nn.functional.cross_entropy(
+        logits, torch.tensor(targets, device=logits.device), reduction="none"
+    )
+    return list((-surprise).split([len(answer) for _, answer in pairs]))

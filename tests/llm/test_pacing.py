@@ -1,0 +1,54 @@
+import asyncio
+import threading
+import time
+
+from judgeflow.llm.pacing import PRIORITY, REFUSALS, Pacer
+from tests.helpers import enthymemes, for_providers
+
+
+def test_concurrency_holds_over_both_roles(run, lab):
+    lock, seen = threading.Lock(), [0]
+
+    def script(call):
+        for step in (1, -1):
+            with lock:
+                seen.append(seen[-1] + step)
+            time.sleep(0.02 * (step > 0))
+
+    lab.script = script
+    for_providers("concurrency = 3")
+    enthymemes(10)
+    run(judge=["lab:judge"])
+    assert max(seen) == 3
+
+
+def test_a_limit_lowers_the_concurrency_and_successes_raise_it():
+    pacer = Pacer(16)
+    assert not any(pacer.refused(time.monotonic(), 1) for _ in range(REFUSALS - 1))
+    early = time.monotonic()
+    assert pacer.refused(early, 1)
+    assert not any(pacer.refused(early, 1) for _ in range(50)), "one burst is one lesson"
+    assert pacer.allowed == 8
+    for _ in range(100):
+        pacer.accepted()
+    assert pacer.allowed == 16
+
+
+def test_earlier_rows_go_first_and_a_cancelled_request_frees_its_slot():
+    pacer, order = Pacer(1), []
+
+    async def request(priority):
+        PRIORITY.set(priority)
+        async with pacer.slot():
+            await asyncio.sleep(0.001)
+            order.append(priority)
+
+    async def main():
+        tasks = [asyncio.create_task(request(priority)) for priority in (9, 5, 3, 1, 4)]
+        await asyncio.sleep(0)
+        tasks[0].cancel()
+        tasks[2].cancel()
+        await asyncio.wait(tasks, timeout=5)
+
+    asyncio.run(main())
+    assert order == [1, 4, 5]

@@ -1,0 +1,65 @@
+import io
+import pickle
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import enthymemes, results
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+def tamper(statement, *values):
+    with closing(sqlite3.connect("cache/cache.db")) as database, database:
+        database.execute(statement, values)
+
+
+@pytest.mark.parametrize(
+    ("mode", "value"),
+    [(1, "{not json"), (1, '{"text": 3}'), (1, b"\xff"), (4, pickle.dumps(Trap()))],
+)
+def test_a_damaged_or_pickled_entry_is_a_miss(run, lab, mode, value):
+    enthymemes(1)
+    run()
+    before = results()
+    tamper("UPDATE Cache SET mode = ?, value = ?", mode, value)
+    assert run().status == 0
+    assert (len(lab.calls), results()) == (8, before)
+    assert not Path("unpickled").exists()
+
+
+def test_a_pickled_key_is_never_unpickled(run, cli):
+    enthymemes(1)
+    run()
+    tamper("UPDATE Cache SET raw = 0, key = ? WHERE rowid = 2", pickle.dumps(Trap()))
+    assert cli("cache", "stats").status == 0
+    assert not Path("unpickled").exists()
+
+
+def test_a_damaged_database_is_named(run):
+    enthymemes(1)
+    Path("cache").mkdir()
+    Path("cache/cache.db").write_text("rubbish " * 500)
+    done = run()
+    assert done.status == 2
+    assert "cache.db is damaged" in done.err
+
+
+def test_stats_and_clear_by_model(run, cli, lab, monkeypatch):
+    enthymemes(2)
+    run()
+    lines = {line.split()[0]: line.split()[1] for line in cli("cache", "stats").out.splitlines()}
+    assert (lines["lab:writer"], lines["gem:judge"]) == ("18", "2")
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert cli("cache", "clear").status == 1
+    assert cli("cache", "clear", "nobody", "--yes").status == 2
+    assert cli("cache", "clear", "gem:judge", "--yes").status == 0
+    lab.calls.clear()
+    run()
+    assert [call.kind for call in lab.calls] == ["judge"] * 2
