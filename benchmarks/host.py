@@ -12,17 +12,17 @@ LIMIT = 20  # requests a second, for the kinds "bucket" and "window"
 
 
 def answer(body: dict) -> dict:
-    prompt = body["messages"][-1]["content"]
+    prompt = body["messages"][-1]["content"] if body["messages"] else ""  # Curator probes with none
     everything = json.dumps(body["messages"])
     mark = hashlib.sha256(f"{everything}{body.get('seed')}".encode()).hexdigest()[:8]
     ranking = list(range(1, len(re.findall(r"^\d+\. ", prompt.split("<tweet>")[0], re.M)) + 1))
-    if "ranking" in everything:
+    if re.search(r'"ranking|a ranking as JSON', everything):
         texts = [json.dumps({"rationale": "The argument needs it.", "ranking": ranking})]
     else:
         sentence = "People who hold view {} should not be trusted on point {}."
         texts = [sentence.format(mark, i) for i in range(body.get("n") or 1)]
-    if "[[ ## reply ## ]]" in everything:  # DSPy's own reply format
-        texts = [f"[[ ## reply ## ]]\n{text}\n\n[[ ## completed ## ]]" for text in texts]
+    if "`reply`" in everything:  # DSPy asks for its output field in JSON
+        texts = [json.dumps({"reply": text}) for text in texts]
     choices = [
         {"index": i, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
         for i, text in enumerate(texts)

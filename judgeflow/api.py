@@ -83,12 +83,14 @@ def _collect(
     columns: tuple[str | None, str | None],
     **options: Any,
 ) -> list[Detection]:
-    from judgeflow.job import Job
+    from judgeflow.job import Job, Options
     from judgeflow.tables.rows import Columns
 
     source = Path(tweets) if isinstance(tweets, str | PathLike) else list(tweets)
     chosen = None if detector is None else str(detector)
-    job = Job(source, config, _path(output), chosen, Columns(*columns), **options)
+    job = Job(
+        Options(source, config, _path(output), chosen, Columns(*columns), **options), Warnings()
+    )
     rows: list[Detection] = []
-    job.run(Warnings(), rows.append)
+    job.run(rows.append)
     return rows

@@ -1,7 +1,7 @@
 """One `run` or `detect`: check everything, say what will happen, do it, and write it down."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -20,7 +20,7 @@ from judgeflow.llm.chain import Roster
 from judgeflow.opening import opening_lines
 from judgeflow.outputs import folder as folders
 from judgeflow.outputs.info import DetectorInfo, RunInfo
-from judgeflow.outputs.writer import writing
+from judgeflow.outputs.writer import Writer, writing
 from judgeflow.pipeline import flow
 from judgeflow.progress import Progress
 from judgeflow.reconstruct.prompts import Prompts
@@ -29,15 +29,12 @@ from judgeflow.records import Detection, Tweet
 from judgeflow.tables.read import read_tweets
 from judgeflow.tables.rows import USUAL, Columns
 
-OnRow = Callable[[Detection], None]
 
-
-@dataclass
-class Job:
+@dataclass(frozen=True)
+class Options:
     source: Path | list[str]
     config: Config
     output: Path | None = None
-    """Once the job has run, the folder that it wrote, if any."""
     detector: str | None = None
     columns: Columns = USUAL
     command: Literal["run", "detect"] = "run"
@@ -47,96 +44,89 @@ class Job:
     dry_run: bool = False
     dask: str | None = None
 
-    def run(self, progress: Progress, on_row: OnRow = lambda _: None) -> RunInfo:
-        started = datetime.now(UTC)
-        if self.limit is not None and self.limit < 1:
+
+class Job:
+    def __init__(self, options: Options, progress: Progress) -> None:
+        """Reads the whole input and every setting, so that a mistake costs nothing."""
+        started, config = datetime.now(UTC), options.config
+        if options.limit is not None and options.limit < 1:
             raise UserError("The limit must be 1 or more")
-        detector = None if self.detector == "given" else Detector(self.detector)
-        prompts = Prompts(self.config)
-        rows = sum(1 for _ in self._tweets(prompts))  # so a bad row stops us before any spending
+        self._options, self._progress = options, progress
+        self._detector = None if options.detector == "given" else Detector(options.detector)
+        self._prompts = Prompts(config)
+        rows = sum(1 for _ in self._tweets())
+        self._cache = Cache(config.cache)
+        self._roster = Roster(config, self._cache, progress, options.offline, options.dry_run)
+        self._task2 = None
+        if options.command == "run":
+            self._task2 = Reconstructor(config, self._prompts, self._roster, options.every_tweet)
+        self.info = self._describe(rows, started)
+        self.folder = self._choose_folder()
+        self._writer: Writer | None = None
 
-        async def work() -> RunInfo:
-            with closing(Cache(self.config.cache)) as cache:
-                roster = Roster(self.config, cache, progress, self.offline, self.dry_run)
-                task2 = None
-                if self.command == "run":
-                    task2 = Reconstructor(self.config, prompts, roster, self.every_tweet)
-                info = self._describe(started, rows, detector, prompts, task2, roster)
-                self._choose_folder(info)
-                for line in (f"Detector: {info.detector.description}", *info.notes):
-                    progress.note(line)
-                await self._flow(info, detector, prompts, task2, roster, cache, progress, on_row)
-                return info
+    def run(self, on_row: Callable[[Detection], None]) -> None:
+        """`on_row` gets the finished rows in the input's order."""
+        for line in (f"Detector: {self.info.detector.description}", *self.info.notes):
+            self._progress.note(line)
+        self._progress.update("Tweets", 0, self.info.rows)
+        try:
+            block_on(self._run(on_row))
+        finally:
+            self._cache.close()
 
-        return block_on(work())
+    async def _run(self, on_row: Callable[[Detection], None]) -> None:
+        def emit(row: Detection) -> None:
+            if self._writer:
+                self._writer.add(row)
+            on_row(row)
 
-    async def _flow(
-        self,
-        info: RunInfo,
-        detector: Detector | None,
-        prompts: Prompts,
-        task2: Reconstructor | None,
-        roster: Roster,
-        cache: Cache,
-        progress: Progress,
-        on_row: OnRow,
-    ) -> None:
+        info, labeller = self.info, Labeller(self._detector, self._cache)
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(roster.close)
-            labeller = Labeller(detector, cache)
-            if self.dask and detector:
-                await stack.enter_async_context(on_cluster(labeller, detector, self.dask))
-            writer = None
-            if self.output:
-                writer = stack.enter_context(writing(self.output, info, prompts.schemes))
-                cache.put({"latest-run": folders.Latest(folder=self.output.resolve())})
-            checkpoint: OnRow = writer.checkpoint if writer else lambda _: None
-
-            async def finish(row: Detection) -> Detection:
-                if task2:
-                    row = await (
-                        task2.rehearse(row) if self.dry_run else task2.reconstruct(row, checkpoint)
-                    )
-                checkpoint(row)
-                info.counts.add(row)
-                progress.update("Tweets", info.counts.status.total(), info.rows)
-                return row
-
-            def emit(row: Detection) -> None:
-                if writer:
-                    writer.add(row)
-                on_row(row)
-
-            progress.update("Tweets", 0, info.rows)
-            await flow(self._tweets(prompts), labeller, finish, emit)
-            info.models = roster.usage()
+            stack.callback(self._cache.close)  # each thread has its own connection
+            stack.push_async_callback(self._roster.close)
+            if self._detector and (address := self._options.dask):
+                await stack.enter_async_context(on_cluster(labeller, self._detector, address))
+            if self.folder:
+                self._writer = stack.enter_context(
+                    writing(self.folder, info, self._prompts.schemes)
+                )
+                self._cache.put({folders.LATEST: folders.Latest(folder=self.folder.resolve())})
+            await flow(self._tweets(), labeller, self._finish, emit)
+            info.models = self._roster.usage()
             info.cost = sum(usage.cost or 0 for usage in info.models.values())
-            info.stopped = roster.budget.stopped
+            info.stopped = self._roster.budget.stopped
             info.finished = datetime.now(UTC)
             info.seconds = round((info.finished - info.started).total_seconds(), 3)
 
-    def _tweets(self, prompts: Prompts) -> Iterator[Tweet]:
-        tweets = read_tweets(self.source, prompts.schemes, self.detector == "given", self.columns)
-        return islice(tweets, self.limit)
+    async def _finish(self, row: Detection) -> Detection:
+        if self._task2 and self._options.dry_run:
+            row = await self._task2.rehearse(row)
+        elif self._task2:
+            row = await self._task2.reconstruct(row, self._checkpoint)
+        self._checkpoint(row)
+        self.info.counts.add(row)
+        self._progress.update("Tweets", self.info.counts.status.total(), self.info.rows)
+        return row
 
-    def _choose_folder(self, info: RunInfo) -> None:
-        if self.dry_run:
-            self.output = None
-        elif isinstance(self.source, Path):
-            self.output = self.output or folders.choose_folder(self.source, info)
-            names = (folders.RESULTS, folders.PREDICTIONS, folders.INFO, folders.JOURNAL)
-            folders.check_not_input(self.source, *(self.output / name for name in names))
+    def _checkpoint(self, row: Detection) -> None:
+        if self._writer:
+            self._writer.checkpoint(row)
 
-    def _describe(
-        self,
-        started: datetime,
-        rows: int,
-        detector: Detector | None,
-        prompts: Prompts,
-        task2: Reconstructor | None,
-        roster: Roster,
-    ) -> RunInfo:
-        about = DetectorInfo(name="given", description="none; the labels are taken from the file")
+    def _tweets(self) -> Iterator[Tweet]:
+        options, given = self._options, self._detector is None
+        tweets = read_tweets(options.source, self._prompts.schemes, given, options.columns)
+        return islice(tweets, options.limit)
+
+    def _choose_folder(self) -> Path | None:
+        source, folder = self._options.source, self._options.output
+        if isinstance(source, Path):
+            folder = folder or folders.choose_folder(source, self.info)
+            folders.check_not_input(source, folder, *(folder / name for name in folders.WRITTEN))
+        return None if self._options.dry_run else folder
+
+    def _describe(self, rows: int, started: datetime) -> RunInfo:
+        options, detector, task2 = self._options, self._detector, self._task2
+        about = DetectorInfo(name="given", description="the labels given in the file")
         if detector:
             threshold = detector.manifest.threshold
             about = DetectorInfo(
@@ -145,26 +135,26 @@ class Job:
         settings: dict[str, Any] = {
             "detector": detector.id if detector else "given",
             "threshold": about.threshold,
-            "columns": vars(self.columns),
-            "limit": self.limit,
+            "columns": vars(options.columns),
+            "limit": options.limit,
         }
         notes = []
         if task2:
-            settings |= {"all": self.every_tweet, "prompts": prompts.identity()}
+            settings |= {"all": options.every_tweet, "prompts": self._prompts.identity()}
             for role, chain in (("generator", task2.generators), ("judge", task2.judges)):
-                settings[role] = getattr(self.config, role).model_dump() | {
+                settings[role] = getattr(options.config, role).model_dump() | {
                     "models": [model.name for model in chain.models],
                     "hosts": [model.sender.host.identity for model in chain.models],
                 }
-            notes = list(opening_lines(task2.generators, task2.judges, roster.budget.cap))
+            notes = list(opening_lines(task2.generators, task2.judges, self._roster.budget.cap))
         return RunInfo(
             version=judgeflow.__version__,
-            command=self.command,
-            input=str(self.source.resolve()) if isinstance(self.source, Path) else None,
+            command=options.command,
+            input=str(options.source.resolve()) if isinstance(options.source, Path) else None,
             rows=rows,
             settings=settings,
             detector=about,
             notes=notes,
-            cache=str(self.config.cache.resolve()),
+            cache=str(options.config.cache.resolve()),
             started=started,
         )

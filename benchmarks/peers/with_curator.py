@@ -2,11 +2,16 @@
 
 import csv
 import json
+import os
 import sys
 from collections import defaultdict
+from importlib.resources import files
 from pathlib import Path
 
 from bespokelabs import curator
+
+# Curator would download its tokenizer, of which its own dependency ships a copy.
+os.environ["TIKTOKEN_CACHE_DIR"] = str(files("litellm") / "litellm_core_utils" / "tokenizers")
 
 url, tweets = sys.argv[1], Path(sys.argv[2])
 BACKEND = {

@@ -9,7 +9,8 @@ from pathlib import Path
 import dspy
 
 url, tweets = sys.argv[1], Path(sys.argv[2])
-dspy.configure(lm=dspy.LM("openai/gpt-4o-mini", api_base=url, api_key="none", num_retries=10))
+dspy.configure(lm=dspy.LM("hosted_vllm/writer", api_base=url, api_key="none", num_retries=10))
+dspy.configure(adapter=dspy.JSONAdapter())  # the format that the host answers in
 generate = dspy.Predict(dspy.Signature("scheme, tweet -> reply", "State the missing premise."))
 judge = dspy.Predict(dspy.Signature("candidates, tweet -> reply", "Give a ranking as JSON."))
 

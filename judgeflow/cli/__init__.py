@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Each command imports its job when it is called."""
 
 import errno
+import gc
 import os
 import sys
 from typing import Annotated
@@ -58,8 +59,10 @@ def exit_status(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing the SDKs and torch makes many objects and no garbage
     status = exit_status(sys.argv[1:])
     if status == 130:  # leave at once, though a local model may be in the middle of a batch
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # nor is there any use in collecting them on the way out
     sys.exit(status)

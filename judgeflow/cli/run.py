@@ -13,7 +13,7 @@ from judgeflow.records import ROLES, Detection, Result
 from judgeflow.tables.rows import Columns
 
 if TYPE_CHECKING:
-    from judgeflow.job import Job
+    from judgeflow.job import Options
     from judgeflow.outputs.info import RunInfo
 
 Output = Annotated[Path | None, Option("--output", "-o", help="By default runs/<file stem>/.")]
@@ -44,12 +44,15 @@ def run(
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet, and write out what each enthymeme leaves unsaid."""
-    from judgeflow.job import Job
+    from judgeflow.job import Options
 
     settings = load_config(config, generator, judge, max_cost)
-    job = Job(file, settings, output, detector, Columns(text_column, id_column))
-    job.offline, job.every_tweet, job.limit, job.dry_run = offline, every_tweet, limit, dry_run
-    _perform(job)
+    columns = Columns(text_column, id_column)
+    _perform(
+        Options(
+            file, settings, output, detector, columns, "run", offline, every_tweet, limit, dry_run
+        )
+    )
 
 
 def detect(
@@ -62,13 +65,15 @@ def detect(
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet as implicit premise, implicit conclusion or none."""
-    from judgeflow.job import Job
+    from judgeflow.job import Options
 
     columns = Columns(text_column, id_column)
-    _perform(Job(file, load_config(config), output, detector, columns, "detect", dask=dask))
+    _perform(Options(file, load_config(config), output, detector, columns, "detect", dask=dask))
 
 
-def _perform(job: "Job") -> None:
+def _perform(options: "Options") -> None:
+    from judgeflow.job import Job
+
     examples: list[Result] = []
 
     def keep_examples(row: Detection) -> None:
@@ -76,12 +81,14 @@ def _perform(job: "Job") -> None:
             examples.append(row)
 
     with progress_bars() as progress:
-        info = job.run(progress, keep_examples)
-    if job.dry_run:
+        job = Job(options, progress)
+        job.run(keep_examples)
+    info = job.info
+    if options.dry_run:
         _print_estimate(info)
         return
     _print_summary(info, examples)
-    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {job.output}", "bold")
+    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {job.folder}", "bold")
     if unfinished := info.counts.status["unfinished"]:
         why = f", as {info.stopped}" if info.stopped else ""
         say(f"{counted(unfinished, 'row')} unfinished{why}. The same command continues.", "yellow")

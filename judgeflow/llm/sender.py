@@ -47,7 +47,7 @@ class Sender:
         self._failed_in_a_row = 0
         self._rest, self._rests_until, self._rest_reason = FIRST_REST / 2, 0.0, ""
         self._dearest = 0.0
-        self._told_of_limit = False
+        self._told_of_limit = self._honours_n = False
 
     async def send(self, request: Request, indices: Sequence[int]) -> tuple[Reply, float]:
         """A reply with at least the first of these samples, and what it cost."""
@@ -102,11 +102,11 @@ class Sender:
                     if len(indices) == 1:
                         raise
                     reply = await self._complete(request, indices[:1], sent)
-                    self.max_n = 1  # it was `n` that the host refused
             except Unusable as failure:
                 raise Unusable(self._switch_off(failure)) from None
-            if len(reply.samples) == 1 < len(indices):  # the host ignores `n`
-                self.max_n = 1
+            self._honours_n |= len(reply.samples) > 1
+            if len(indices) > 1 and not self._honours_n:
+                self.max_n = 1  # the host ignores or refuses `n`
             self._failed_in_a_row, self._rest = 0, FIRST_REST / 2
             return reply, self._pay(reply, prompt)
 

@@ -18,6 +18,8 @@ RUNS = Path("runs")
 RESULTS, PREDICTIONS, REPORT, INFO = "results.jsonl", "predictions.csv", "report.html", "run.json"
 # Exists while a run is going, and after one is cut off: its run.json, then rows as they advance.
 JOURNAL = "in-progress.jsonl"
+WRITTEN = (RESULTS, PREDICTIONS, REPORT, INFO, JOURNAL)
+LATEST = "latest-run"
 
 
 class Latest(Entry):
@@ -47,7 +49,7 @@ def check_not_input(source: Path, *outputs: Path) -> None:
 
 def latest_folder(cache: Path) -> Path:
     markers = [path for name in (INFO, JOURNAL) for path in RUNS.glob(f"*/{name}")]
-    if cache.is_dir() and (latest := Cache(cache).get("latest-run", Latest)):
+    if cache.is_dir() and (latest := Cache(cache).get(LATEST, Latest)):
         markers += [path for name in (INFO, JOURNAL) if (path := latest.folder / name).exists()]
     if not markers:
         raise UserError("There is no run here yet: start one with `judgeflow run`, or use --run")

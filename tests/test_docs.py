@@ -1,0 +1,74 @@
+"""The manual's examples, and its first command with the real bundled models."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from typer.main import get_command
+
+from judgeflow.cli import app
+from judgeflow.config import Config
+from judgeflow.detect.recipe import Recipe
+from judgeflow.reconstruct.schemes import Scheme
+from tests.helpers import ROOT, results, run_info, write_csv
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = rf"```{language}\n(.*?)```"
+    return [block for page in PAGES for block in re.findall(pattern, page.read_text(), re.DOTALL)]
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_config_examples_are_valid(block):
+    settings = tomllib.loads(block)
+    kind = Recipe if "members" in settings else Scheme if "premises" in settings else Config
+    assert kind.model_validate(settings).model_fields_set >= set(settings)
+
+
+def test_commands_in_the_docs_parse():
+    lines = re.findall(r"^(?:uv run )?judgeflow (.*)", "".join(blocks("sh")), re.MULTILINE)
+    assert len(lines) > 20
+    for line in lines:
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert not command.make_context(line, words).args
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_a_newcomers_first_run(cli, host):
+    shutil.copytree(ROOT / "examples", "examples")
+    done = cli("run", "examples/tweets.csv")
+    rows = results()
+    assert (done.status, len(rows), host.calls) == (0, 12, [])
+    assert all(bool(row["proposition"]) == (row["label"] != "none") for row in rows)
+    labels = {row["id"]: row["label"] for row in rows}
+    assert (labels["2"], labels["4"]) == ("none", "implicit_premise")
+    for text in (done.err, run_info()["detector"]["description"]):
+        assert "Open run" in text
+        assert "judgeflow train" in text
+
+    for arguments in (["run", "examples/tweets.csv"], ["show", "4"], ["--help"]):
+        command = [sys.executable, "-X", "importtime", "-m", "judgeflow", *arguments]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert not re.search(
+            r"\| +(torch|transformers|openai|google\.genai)$", imports, re.MULTILINE
+        )
+    assert results() == rows
+
+    write_csv("gold.csv", [{"id": row["id"], "label": row["label"]} for row in rows])
+    names = {}
+    for block in blocks("python"):
+        exec(block, names)
+    assert names["scores"]["binary"]["macro_f1"] == 1
