@@ -72,11 +72,11 @@ async def _checks(config: Config) -> AsyncIterator[Check]:
                 if not (model := usable.get(name)):
                     yield Check(role, name, None, chain.skipped[name])
                     continue
-                model.sender.patient = False
+                model.sender.retries = False
                 try:
                     await attempt(model)
                 except (Failure, Paused) as failure:
                     yield Check(role, name, False, str(failure))
                 else:
-                    yield Check(role, name, True, f"answered as {model.sender.usage.served_by[-1]}")
+                    yield Check(role, name, True, f"answered as {model.usage.served_by[-1]}")
         await roster.close()

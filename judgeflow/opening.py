@@ -23,7 +23,7 @@ def opening_lines(generators: Chain, judges: Chain, cap: float) -> Iterator[str]
         yield f"Tweets are sent to {', '.join(hosts)}; spending stops at ${cap:g}"
     else:
         yield "Tweets stay on this machine"
-    if unpriced := dict.fromkeys(sender.name for sender in senders if not sender.price):
+    if unpriced := dict.fromkeys(sender.name for sender in senders if not sender.meter.price):
         yield f"No price is known for {', '.join(unpriced)}, so the cap does not count that"
 
     def same(one: str, other: str) -> bool:

@@ -11,7 +11,17 @@ from judgeflow.cli import exit_status
 from judgeflow.llm.weights import BUNDLED, PEFT_CONFIG, SMALL_BASE
 
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
-SETTINGS = ["--no-4bit", "--rank", "8", "--learning-rate", "4e-4", "--held-out", "0"]
+SETTINGS = [
+    "--no-4bit",
+    "--rank",
+    "8",
+    "--epochs",
+    "2",
+    "--learning-rate",
+    "4e-4",
+    "--held-out",
+    "0",
+]
 NOTE = """
 The propositions are model-labelled (see `scripts/data/README.md`). The task's tweets were drawn
 from the same corpus, so a run with this adapter counts as the task's Open run. Another 250 tweets

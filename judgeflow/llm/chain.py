@@ -8,10 +8,11 @@ from typing import TypeVar
 from judgeflow.cache import Cache
 from judgeflow.config import DEFAULT_MAX_COST, LOCAL, Config, Price
 from judgeflow.errors import UserError
-from judgeflow.llm.cost import FREE, Budget, Usage, find_price
+from judgeflow.llm.cost import Budget, Meter, Usage
 from judgeflow.llm.host import Host
 from judgeflow.llm.local import LocalProvider
 from judgeflow.llm.model import Model
+from judgeflow.llm.prices import FREE, find_price
 from judgeflow.llm.protocol import Failure, Paused
 from judgeflow.llm.sender import Sender
 from judgeflow.llm.weights import find_weights
@@ -74,7 +75,7 @@ class Roster:
     def usage(self) -> dict[str, Usage]:
         totals: dict[str, Usage] = {}
         for (name, _), model in self.models.items():
-            totals[f"{name} (judge)" if name in totals else name] = model.sender.usage
+            totals[f"{name} (judge)" if name in totals else name] = model.usage
         return {name: usage for name, usage in totals.items() if usage.requests or usage.cached}
 
     async def close(self) -> None:
@@ -106,7 +107,7 @@ class Roster:
     def _model(self, name: str, host: Host) -> Model:
         if (name, host) not in self.models:
             price = self._price(name) if host.config else FREE
-            sender = Sender(name, host, price, self.budget, self._progress)
+            sender = Sender(name, host, Meter(name, price, self.budget), self._progress)
             self.models[name, host] = Model(sender, self._cache, self._dry_run)
         return self.models[name, host]
 

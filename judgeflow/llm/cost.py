@@ -1,20 +1,18 @@
-"""Prices, what has been spent, and the cap."""
+"""What has been spent, and the cap."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from pydantic import BaseModel
 
-from judgeflow.config import Config, Price
+from judgeflow.config import Price
 from judgeflow.errors import StorageError
-from judgeflow.llm.protocol import Paused, Request
+from judgeflow.llm.protocol import Paused, Reply, Request
 
-FREE = Price(input=0, output=0)
-# genai-prices lacks this host, and no default model may be outside the cap.
-LISTED = {"deepinfra:meta-llama/Llama-3.3-70B-Instruct-Turbo": Price(input=0.10, output=0.32)}
-LISTS = {"openrouter", "novita", "groq", "together", "openai"}  # named as genai-prices names them
 CHARACTERS_A_TOKEN = 4
+THINKERS = re.compile(r"gemini|gpt-oss|gpt-[5-9]|:o\d|r1|think", re.IGNORECASE)
 
 
 class Usage(BaseModel):
@@ -28,48 +26,6 @@ class Usage(BaseModel):
     """None when the price is unknown."""
     served_by: list[str] = []
     """What the host says answered, since hosts reroute retired ids."""
-
-    def add(self, input_tokens: int, output_tokens: int, cost: float) -> None:
-        self.requests += 1
-        self.input_tokens += input_tokens
-        self.output_tokens += output_tokens
-        if self.cost is not None:
-            self.cost += cost
-
-
-def find_price(name: str, config: Config) -> Price | None:
-    provider, _, model = name.partition(":")
-    host = config.providers[provider]
-    if name in config.prices or host.free:
-        return config.prices.get(name, FREE)
-    if host.kind == "gemini":
-        known_as = {"provider_id": "google"}
-    elif host.base_url.startswith("https:") and provider not in LISTS:
-        known_as = {"provider_api_url": host.base_url}
-    elif provider in LISTS:
-        known_as = {"provider_id": provider}
-    else:
-        return LISTED.get(name)
-
-    import genai_prices
-
-    try:
-        thousand = genai_prices.Usage(input_tokens=1000, output_tokens=1000)
-        price = genai_prices.calc_price(thousand, model, **known_as)  # type: ignore[call-overload]
-    except LookupError:
-        return LISTED.get(name)
-    return Price(input=float(price.input_price * 1000), output=float(price.output_price * 1000))
-
-
-def dollars(price: Price | None, input_tokens: int, output_tokens: int) -> float:
-    return (price.input * input_tokens + price.output * output_tokens) / 1e6 if price else 0.0
-
-
-def estimate_tokens(request: Request, samples: int, thinks: bool) -> tuple[int, int]:
-    """Input and output tokens of a typical reply."""
-    answer = 120 if request.schema else 5 if request.choices else 30
-    prompt = len(request.system + request.user) // CHARACTERS_A_TOKEN + 10
-    return prompt, samples * (answer + (400 if thinks else 0))
 
 
 class Budget:
@@ -88,6 +44,8 @@ class Budget:
 
         Near the cap requests therefore go one at a time, for as long as their likely cost fits.
         """
+        if self.storage_error:
+            raise self.storage_error
         if not at_most:  # free, or of unknown price
             yield
             return
@@ -107,3 +65,56 @@ class Budget:
         finally:
             self._held.remove(at_most)
             self._released.set()
+
+
+class Meter:
+    """Counts one model's requests, and charges them to the run's budget."""
+
+    def __init__(self, name: str, price: Price | None, budget: Budget) -> None:
+        self.price, self.budget = price, budget
+        self.usage = Usage(cost=0.0 if price else None)
+        self._thinking = 400 if THINKERS.search(name) else 0  # tokens in a typical reply
+        self._dearest = 0.0
+
+    def hold(
+        self, request: Request, samples: int, longest: int
+    ) -> AbstractAsyncContextManager[None]:
+        """`longest` is the most tokens that one sample can take."""
+        prompt, answer = self._typical(request, samples)
+        at_most = max(self._dollars(2 * prompt, samples * longest), self._dearest)
+        typical = self._dollars(prompt, answer)
+        likely = max(typical, self._dearest) if self._dearest else min(2 * typical, at_most)
+        return self.budget.hold(at_most, likely)
+
+    def pay(self, request: Request, reply: Reply) -> float:
+        # A host that reports no usage is still counted against the cap.
+        written = sum(len(sample.text) for sample in reply.samples) // CHARACTERS_A_TOKEN
+        cost = self._count(
+            self._typical(request, 1)[0] if reply.input_tokens is None else reply.input_tokens,
+            written if reply.output_tokens is None else reply.output_tokens,
+        )
+        self.budget.spent += cost
+        self._dearest = max(self._dearest, cost)
+        return cost
+
+    def estimate(self, request: Request, samples: int) -> None:
+        """Count a request that a dry run does not send."""
+        self._count(*self._typical(request, samples))
+
+    def _typical(self, request: Request, samples: int) -> tuple[int, int]:
+        answer = 120 if request.schema else 5 if request.choices else 30
+        prompt = len(request.system + request.user) // CHARACTERS_A_TOKEN + 10
+        return prompt, samples * (answer + self._thinking)
+
+    def _dollars(self, tokens_in: int, tokens_out: int) -> float:
+        price = self.price
+        return (price.input * tokens_in + price.output * tokens_out) / 1e6 if price else 0.0
+
+    def _count(self, tokens_in: int, tokens_out: int) -> float:
+        usage, cost = self.usage, self._dollars(tokens_in, tokens_out)
+        usage.requests += 1
+        usage.input_tokens += tokens_in
+        usage.output_tokens += tokens_out
+        if usage.cost is not None:
+            usage.cost += cost
+        return cost

@@ -34,9 +34,10 @@ class Host:
         return self._connect()
 
     def redact(self, text: str) -> str:
-        """Hosts quote keys back in their errors. A short key is a dummy, such as "ollama"."""
+        """Hosts quote keys back in their errors. A plain word is a dummy, and is left."""
         key = self.config.key if self.config else ""
-        return text.replace(key, "[key]") if len(key) >= 8 else text
+        is_dummy = len(key) < (20 if key.isalpha() else 6)
+        return text if is_dummy else text.replace(key, "[key]")
 
     async def close(self) -> None:
         if "provider" in vars(self):

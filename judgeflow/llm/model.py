@@ -34,7 +34,7 @@ class StoredReply(Entry):
 
 class Model:
     def __init__(self, sender: Sender, cache: Cache, dry_run: bool = False) -> None:
-        self.name, self.sender = sender.name, sender
+        self.name, self.sender, self.usage = sender.name, sender, sender.meter.usage
         self._cache, self._dry_run = cache, dry_run
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._counted: set[tuple[str, int]] = set()
@@ -66,7 +66,7 @@ class Model:
                 stored = self._cache.get(f"reply:{key}:{index}", StoredReply)
                 if stored and keep(sample := Sample(stored.text, stored.finish)):
                     samples[index] = sample
-                    self.sender.usage.cached += 1
+                    self.usage.cached += 1
                     self._note_server(stored.served_by)
             if missing := [index for index in indices if index not in samples]:
                 if self._dry_run:
@@ -108,7 +108,7 @@ class Model:
         try:
             self._cache.put(entries)
         except StorageError as error:
-            self.sender.budget.storage_error = error
+            self.sender.meter.budget.storage_error = error
             raise
 
     def _parts(self, indices: list[int]) -> list[list[int]]:
@@ -119,11 +119,11 @@ class Model:
         for part in self._parts(missing):
             if (key, part[0]) not in self._counted:
                 self._counted.add((key, part[0]))
-                self.sender.usage.add(*self.sender.estimate(request, len(part)))
+                self.sender.meter.estimate(request, len(part))
 
     def _note_server(self, name: str) -> None:
-        if name not in self.sender.usage.served_by:
-            self.sender.usage.served_by.append(name)
+        if name not in self.usage.served_by:
+            self.usage.served_by.append(name)
 
 
 def exchanges(cache: Cache, keys: list[str]) -> Iterator[tuple[StoredPrompt, list[StoredReply]]]:

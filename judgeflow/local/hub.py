@@ -1,5 +1,6 @@
 """Load a model by name or path, on the best device and at the precision that it is fast at."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from safetensors import SafetensorError
 from judgeflow.errors import UserError
 
 QUIET = {"disable": True}
+# peft imports it, and on import it complains of an optional kernel that we never use.
+logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
 
 
 def device() -> torch.device:

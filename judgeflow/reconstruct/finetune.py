@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
 from transformers.optimization import get_scheduler
 
 from judgeflow.errors import UserError
@@ -127,6 +126,8 @@ def _batches(
 
 
 def _add_adapter(base: Any, settings: Settings) -> Any:
+    from peft import LoraConfig, get_peft_model
+
     if base.device.type == "cuda":  # trades time for the memory that an 8B model needs
         base.gradient_checkpointing_enable({"use_reentrant": False})
     lora = LoraConfig(

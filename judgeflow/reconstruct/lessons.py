@@ -30,7 +30,7 @@ def hold_out(
 
 
 def lessons(rows: Sequence[Annotation], prompts: Prompts, epoch: int) -> Iterator[Lesson]:
-    """One lesson for each reconstruction, and a scheme choice for every other tweet.
+    """One lesson for each reconstruction, and a scheme choice for every third tweet.
 
     A reconstruction meets the plain, the scheme-conditioned and the label-neutral prompt in turn,
     one an epoch, so that all that `run` sends is covered at the cost of one.
@@ -40,7 +40,7 @@ def lessons(rows: Sequence[Annotation], prompts: Prompts, epoch: int) -> Iterato
             role = None if turn % 3 == 2 else reference.role
             scheme = row.scheme if turn % 3 == 1 or turn % 6 == 5 else None
             yield prompts.generate(row.text, role, scheme), unwrap(reference.text)
-        if row.scheme and number % 2:
+        if row.scheme and number % 3 == 1:
             yield prompts.choose_scheme(row.text), row.scheme
 
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
-# Chosen on 100 held-out tweets by scripts/measure_generator.py.
-WEIGHTS = {"agreement": 1.0, "closeness to the tweet": 0.5, "repetition of the tweet": -0.1}
+# Chosen on 100 held-out tweets by scripts/measure_generator.py; likelihood added nothing.
+WEIGHTS = {"agreement": 1.0, "closeness to the tweet": 1.0, "repetition of the tweet": -0.3}
 CASES_A_BATCH = 32
 
 

@@ -165,7 +165,7 @@ def _items(document: Any) -> list[Any]:
 
 
 def _flatten(item: dict[str, Any]) -> Cells:
-    for wrapper in ("tweet", "extended_tweet"):  # Twitter's archives and its streaming API
+    for wrapper in ("data", "tweet", "extended_tweet"):  # Twitter's archives and its APIs
         if isinstance(item.get(wrapper), dict):
             item = {**item, **item[wrapper]}
     if isinstance(item.get("probabilities"), dict):  # an earlier results.jsonl

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from judgeflow.llm import sender
+from judgeflow.llm import health, sender
 from judgeflow.llm.failures import told_wait
 from tests.helpers import enthymemes, for_providers, results, run_info
 from tests.host import DROP, error, gemini_quota
@@ -159,8 +159,8 @@ def test_when_a_chain_runs_out_the_row_keeps_its_candidates(run, lab):
 
 def test_a_model_that_keeps_failing_rests_and_is_tried_again(run, lab, monkeypatch):
     for_providers("concurrency = 1")
-    monkeypatch.setattr(sender, "FIRST_REST", 0.3)
-    outage = sender.ATTEMPTS * sender.REST_AFTER
+    monkeypatch.setattr(health, "FIRST_REST", 0.3)
+    outage = sender.ATTEMPTS * health.REST_AFTER
 
     def script(call):
         if call.model == "first" and len(lab.of(model="first")) <= outage:

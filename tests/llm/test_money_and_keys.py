@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from judgeflow.config import Config
-from judgeflow.llm.cost import find_price
+from judgeflow.llm.prices import find_price
 from tests.helpers import configure, enthymemes, for_providers, results, run_info
 from tests.host import Host, error
 
