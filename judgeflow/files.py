@@ -47,7 +47,7 @@ def open_text(path: Path) -> TextIO:
 
 def read_text(path: Path) -> str:
     with open_text(path) as file:
-        return file.read().replace("\r\n", "\n")
+        return file.read().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:

@@ -3,6 +3,7 @@
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -82,7 +83,7 @@ def show(
 
 
 def _listed(row: Result) -> list[str]:
-    text = row.proposition or f"({' '.join(row.text.split())[:70]})"
+    text = row.proposition or f"({shorten(row.text, 70, placeholder='…')})"
     share = f"{row.probabilities.enthymeme:.2f}"
     return [row.id, ROLES.get(row.label, "none"), share, row.status, text]
 

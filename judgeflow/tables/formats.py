@@ -37,33 +37,35 @@ def read_cells(path: Path, known: Collection[str], text_column: str) -> Rows:
             return _json(path, text_column)
         case ".xls" | ".ods" | ".numbers" | ".parquet" | ".zip" | ".gz":
             raise UserError(f"{path}: save this file as CSV, xlsx or JSON Lines first")
-    delimiter, names_found = _delimiter(path, known)
-    if path.suffix.lower() == ".txt" and names_found < 2:
+    delimiter, header = _sniff_header(path, known)
+    if path.suffix.lower() == ".txt" and _names_in(header, known) < 2:
         return _lines(path, text_column)
-    return _under_header(path, _delimited(path, delimiter), known)
+    spaced = any(name.startswith(" ") for name in header[1:])  # typed as "id, text"
+    return _under_header(path, _delimited(path, delimiter, spaced), known)
 
 
 def _names_in(row: list[str], known: Collection[str]) -> int:
     return len({key(cell) for cell in row if len(cell) < 100}.intersection(known))
 
 
-def _delimiter(path: Path, known: Collection[str]) -> tuple[str, int]:
+def _sniff_header(path: Path, known: Collection[str]) -> tuple[str, list[str]]:
+    """The delimiter that brings out most `known` names in one line, and that line's cells."""
     with open_text(path) as file:
         head = [line[:10_000] for line in islice(file, HEADER_WITHIN)]
     if any("\0" in line for line in head[:1]):
         raise UserError(f"{path} is not text (or is UTF-16 without a byte-order mark)")
-    best = (0, 0, ",")
-    for delimiter in DELIMITERS:
-        for line in head:
-            row = next(csv.reader([line], delimiter=delimiter), [])
-            if (found := _names_in(row, known)) and (found, len(row)) > best[:2]:
-                best = (found, len(row), delimiter)
-    return best[2], best[0]
+    readings = [
+        (delimiter, row)
+        for delimiter in DELIMITERS
+        for line in head
+        if _names_in(row := next(csv.reader([line], delimiter=delimiter), []), known)
+    ]
+    return max(readings, key=lambda each: (_names_in(each[1], known), len(each[1])), default=(",", []))
 
 
-def _delimited(path: Path, delimiter: str) -> Grid:
+def _delimited(path: Path, delimiter: str, spaced: bool) -> Grid:
     with open_text(path) as file:
-        reader = csv.reader(file, delimiter=delimiter, strict=True)
+        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=spaced, strict=True)
         if delimiter == "\t":  # spreadsheets quote TSV cells, and most scripts do not
             try:
                 all(True for _ in reader)
@@ -118,7 +120,8 @@ def _under_header(path: Path, grid: Grid, known: Collection[str]) -> Rows:
     if twice := [name for name in header if name in known and header.count(name) > 1]:
         raise UserError(f"{path} has two columns named '{twice[0]}'; remove one")
     for number, row in chain(head[at + 1 :], rows):
-        if row == head[at][1] and len(header) > 1:  # files joined end to end
+        # The header of a file that was appended, or the end of a table pasted from a chat.
+        if len(header) > 1 and row in (head[at][1], ["```"]):
             continue
         if any(cell.strip() for cell in row[len(header) :]):
             raise UserError(

@@ -130,6 +130,8 @@ def read_rows(path: Path, columns: Columns = USUAL, need_id: bool = False) -> It
             raise row.error(
                 f"the id {row.id} has been rounded by a spreadsheet; export the ids again as text"
             )
+        if row.id.endswith(".0") and row.id[:-2].isdigit():  # pandas made the column floats
+            row.id = row.id[:-2]
         if seen.setdefault(row.id, number) != number:
             raise row.error(f"duplicate id {row.id[:40]}, first used in row {seen[row.id]}")
         yield row

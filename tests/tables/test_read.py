@@ -57,6 +57,7 @@ def test_other_formats():
     ]
     assert read("a.xlsx", workbook([["Title"], ["tweet_id", "tweet"], *ROWS])) == ROWS
     assert read("a.txt", 'One, "two"\r\n\r\nThree') == [["1", 'One, "two"'], ["2", "Three"]]
+    assert read("a.csv", '```csv\nid, text\n12.0, "One, two"\n```') == [["12", "One, two"]]
     assert read("a.csv", "text\nOne, two") == [["1", "One, two"]]
     assert read("a.tsv", 'id\ttext\n1\t"Safe" they said') == [["1", '"Safe" they said']]
     assert read("a.csv", "n,body\n4,Hi", Columns("Body", "N")) == [["4", "Hi"]]
