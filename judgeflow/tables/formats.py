@@ -60,7 +60,9 @@ def _sniff_header(path: Path, known: Collection[str]) -> tuple[str, list[str]]:
         for line in head
         if _names_in(row := next(csv.reader([line], delimiter=delimiter), []), known)
     ]
-    return max(readings, key=lambda each: (_names_in(each[1], known), len(each[1])), default=(",", []))
+    return max(
+        readings, key=lambda each: (_names_in(each[1], known), len(each[1])), default=(",", [])
+    )
 
 
 def _delimited(path: Path, delimiter: str, spaced: bool) -> Grid:
