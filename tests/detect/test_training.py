@@ -18,10 +18,13 @@ from tests.helpers import annotated, enthymemes, results
 TEXTS = ["The LOW vaccine @bob https://t.co/x 💉", "news " * 400, "</s> because so"]
 
 
-def recipe(encoder, members=("a", "b"), rate=0.005, top=""):
-    tables = "".join(f'[[members]]\nname = "{name}"\nencoder = "{encoder}"\n' for name in members)
-    settings = f"[training]\nlearning_rate = {rate}\nepochs = 6\naccumulation = 1\n"
-    Path("mine.toml").write_text(f"{top}\n{settings}{tables}")
+def recipe(encoder, members=("a", "b")):
+    tables = "".join(
+        f'[[members]]\nname = "{name}"\nencoder = "{encoder}"\nseed = {seed}\n'
+        for seed, name in enumerate(members, 40)
+    )
+    settings = "[training]\nlearning_rate = 0.002\nepochs = 10\npatience = 10\naccumulation = 1\n"
+    Path("mine.toml").write_text(settings + tables)
     return "--recipe=mine.toml"
 
 
