@@ -64,5 +64,4 @@ def main() -> None:
     if status == 130:  # leave at once, though a local model may be in the middle of a batch
         sys.stderr.flush()
         os._exit(status)
-    gc.freeze()  # nor is there any use in collecting them on the way out
     sys.exit(status)
