@@ -72,14 +72,14 @@ def detect(tweets: Path, detector: Path, work: Path) -> None:
 
 
 def train(tweets: Path, detector: Path, work: Path) -> None:
-    """Two epochs of roberta-base on 1,067 tweets, batch 8, accumulation 4, at Trainer's settings"""
+    """Two epochs of roberta-base on 800 tweets, batch 8, accumulation 4, at Trainer's settings"""
     from judgeflow.detect.loop import Learner
     from judgeflow.evaluate.labels import score_labels
 
     parts = model_labels.task_sized(tweets)
     rows, dev = (
         read_annotations(model_labels.write(work / "rows.csv", part))
-        for part in (parts["train"][:1067], parts["report"][:500])
+        for part in (parts["train"][:800], parts["report"][:500])
     )
 
     def report(name: str, seconds: float, probabilities: list) -> None:

@@ -54,7 +54,12 @@ class Cache:
         self.folder = folder
         with self._writing():
             self._store = diskcache.Cache(
-                folder, disk=TextOnly, eviction_policy="none", cull_limit=0, sqlite_mmap_size=0
+                folder,
+                disk=TextOnly,
+                eviction_policy="none",
+                cull_limit=0,
+                sqlite_mmap_size=0,  # or memory grows with the cache
+                sqlite_wal_autocheckpoint=10_000,  # pages; each checkpoint waits for the disk
             )
 
     def get(self, key: str, kind: type[Stored]) -> Stored | None:

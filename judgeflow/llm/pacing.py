@@ -16,7 +16,8 @@ PRIORITY = ContextVar("priority", default=0)
 # This many refusals among the latest replies are a limit, and fewer are noise.
 REFUSALS, AMONG = 5, 40
 MEASURE_OVER = 10  # periods
-DOUBLES_IN = 7  # periods
+DOUBLES_IN = 10  # periods
+MARGIN = 0.95
 
 
 class Pacer:
@@ -81,7 +82,7 @@ class Pacer:
         self._slowed = now
         # A host's first burst is above its steady rate, so measure from the first limit on.
         span = min(max(now - self._first_slowed, self._period), MEASURE_OVER * self._period)
-        self._rate = sum(time > now - span for time in self._accepted) / span
+        self._rate = MARGIN * sum(time > now - span for time in self._accepted) / span
         self.allowed = max(1.0, self.allowed / 2)
         return True
 
