@@ -86,7 +86,8 @@ def test_ctrl_c_keeps_the_candidates_and_show_has_them(lab, cli):
     release = threading.Event()
     lab.script = lambda call: call.kind == "judge" and release.wait(30) and None
     enthymemes(2)
-    with start() as process:
+    # A process started in the background inherits an ignored SIGINT.
+    with start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_for(lambda: len(lab.of("judge")) == 2, process)
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
