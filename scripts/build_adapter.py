@@ -5,36 +5,21 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model_labels import DATA, enthymemes, read, write
+from model_labels import adapter_rows, write
 
 from judgeflow.cli import exit_status
 from judgeflow.llm.weights import BUNDLED, PEFT_CONFIG, SMALL_BASE
 
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
-SETTINGS = [
-    "--no-4bit",
-    "--rank",
-    "8",
-    "--epochs",
-    "2",
-    "--learning-rate",
-    "4e-4",
-    "--held-out",
-    "0",
-]
+SETTINGS = ["--no-4bit", "--rank=8", "--epochs=2", "--learning-rate=4e-4", "--held-out=0"]
 NOTE = """
 The propositions are model-labelled (see `scripts/data/README.md`). The task's tweets were drawn
 from the same corpus, so a run with this adapter counts as the task's Open run. Another 250 tweets
 were held out; `docs/evaluation.md` has the scores.
 """
 
-close = {row["id"]: row["proposition"] for row in read(DATA / "close_propositions.csv")}
-rows = [
-    row | {"recon1_text": close.get(row["id"], "")}
-    for row in enthymemes(Path(sys.argv[1]))["train"]
-]
 with TemporaryDirectory() as work:
-    data = write(Path(work, "model_labels.csv"), rows)
+    data = write(Path(work, "model_labels.csv"), adapter_rows(Path(sys.argv[1])))
     if status := exit_status(
         ["finetune", str(data), "-o", str(BUNDLED), "--base", SMALL_BASE, *SETTINGS]
     ):

@@ -11,6 +11,7 @@ from pathlib import Path
 Row = dict[str, str]
 
 DATA = Path(__file__).with_name("data")
+NEAR_COPY = 0.6  # the cosine of two tweets' TF-IDF vectors
 
 
 def read(path: Path) -> list[Row]:
@@ -36,6 +37,29 @@ def enthymemes(tweets: Path) -> dict[str, list[Row]]:
     rows = [row for row in labelled(tweets) if row["proposition"]]
     random.Random(42).shuffle(rows)
     return {"report": rows[:150], "tune": rows[150:250], "train": rows[250:]}
+
+
+def adapter_rows(tweets: Path) -> list[Row]:
+    """The tweets with a close proposition, less any that nearly copies a held-out tweet."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    close = {row["id"]: row for row in read(DATA / "close_propositions.csv")}
+    every, parts = labelled(tweets), enthymemes(tweets)
+    words = TfidfVectorizer().fit(row["tweet_text"] for row in every)
+    held_out = words.transform(row["tweet_text"] for row in parts["report"] + parts["tune"])
+    return [
+        _with_close(row, close[row["id"]])
+        for row in every
+        if row["id"] in close
+        and (held_out @ words.transform([row["tweet_text"]]).T).max() < NEAR_COPY
+    ]
+
+
+def _with_close(row: Row, close: Row) -> Row:
+    if row["label"] == "none":  # an enthymeme to a minority of readers
+        role = max(["premise", "conclusion"], key=lambda role: float(row[f"prob_{role}"]))
+        row = row | {"label": role, "scheme": close["scheme"]}
+    return row | {"recon1_text": close["proposition"]}
 
 
 def task_sized(tweets: Path) -> dict[str, list[Row]]:

@@ -115,7 +115,8 @@ def _batches(
 ) -> list[Batch]:
     pairs = [(student.prompt_tokens(ask), student.answer_tokens(text)) for ask, text in of_epoch]
     pairs = [pair for pair in pairs if len(pair[0]) <= student.longest_prompt]
-    chance.shuffle(pairs)
+    places = {tuple(prompt): chance.random() for prompt, _ in pairs}
+    pairs.sort(key=lambda pair: places[tuple(pair[0])])  # shuffled, but a prompt's answers together
     # Neighbours in sorted order share their instructions, which a batch computes once.
     batches = []
     for start in range(0, len(pairs), 32 * size):

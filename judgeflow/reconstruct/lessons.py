@@ -32,15 +32,16 @@ def hold_out(
 def lessons(rows: Sequence[Annotation], prompts: Prompts, epoch: int) -> Iterator[Lesson]:
     """One lesson for each reconstruction, and a scheme choice for every third tweet.
 
-    A reconstruction meets the plain, the scheme-conditioned and the label-neutral prompt in turn,
-    one an epoch, so that all that `run` sends is covered at the cost of one.
+    A tweet meets the plain, the scheme-conditioned and the label-neutral prompt in turn, one an
+    epoch, so that all that `run` sends is covered at the cost of one. Its reconstructions share
+    that prompt, which a batch computes once.
     """
-    for number, row in enumerate(rows, epoch):
-        for turn, reference in enumerate(row.references, number):
+    for turn, row in enumerate(rows, epoch):
+        scheme = row.scheme if turn % 3 == 1 or turn % 6 == 5 else None
+        for reference in row.references:
             role = None if turn % 3 == 2 else reference.role
-            scheme = row.scheme if turn % 3 == 1 or turn % 6 == 5 else None
             yield prompts.generate(row.text, role, scheme), unwrap(reference.text)
-        if row.scheme and number % 3 == 1:
+        if row.scheme and turn % 3 == 1:
             yield prompts.choose_scheme(row.text), row.scheme
 
 
