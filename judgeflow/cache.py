@@ -1,5 +1,6 @@
 """The store behind every rerun: JSON text under string keys, never evicted."""
 
+import asyncio
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -52,6 +53,8 @@ class TextOnly(diskcache.Disk):  # type: ignore[misc]
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._pending: dict[str, Entry] = {}
+        self._commit: asyncio.Future[None] | None = None
         with self._writing():
             self._store = diskcache.Cache(
                 folder,
@@ -74,6 +77,17 @@ class Cache:
         with self._writing(), self._store.transact(retry=True):
             for key, entry in entries.items():
                 self._store.set(f"{FORMAT}:{key}", entry.model_dump_json())
+
+    async def put_together(self, entries: Mapping[str, Entry]) -> None:
+        """Like `put`, in one commit with all that arrives in this turn of the event loop."""
+        self._pending |= entries
+        if not self._commit:
+            self._commit = asyncio.ensure_future(self._put_pending())
+        await asyncio.shield(self._commit)  # an interruption must not drop what is paid for
+
+    async def _put_pending(self) -> None:
+        entries, self._pending, self._commit = self._pending, {}, None
+        self.put(entries)
 
     def delete(self, key: str) -> None:
         with self._writing():

@@ -1,10 +1,20 @@
 """The few ways in which judgeflow does things at once."""
 
 import asyncio
+import gc
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Iterator,
+)
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import count
 from os.path import commonprefix
 from typing import Any, Generic, TypeVar
 
@@ -13,12 +23,25 @@ Out = TypeVar("Out")
 
 # Local models take turns on one thread: each uses every core, and the event loop stays free.
 MODELS = ThreadPoolExecutor(1, "judgeflow-models")
+STRIDE = 4  # items that start together, and so tend to share their turns of the event loop
 
 
 async def on_model_thread(work: Callable[[In], Out], argument: In) -> Out:
     return await asyncio.get_running_loop().run_in_executor(MODELS, work, argument)
 
 
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Imports and waiting tasks make many objects and little garbage, which is slow to search."""
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@seldom_collecting()
 def block_on(job: Coroutine[Any, Any, Out]) -> Out:
     """Run `job` in a loop on another thread, so that a notebook's own loop is no obstacle."""
     loop = asyncio.new_event_loop()
@@ -58,10 +81,12 @@ async def in_order(
 ) -> AsyncGenerator[Out, None]:
     """Work on up to `at_once` items, each at its own pace, and yield in the items' order."""
     window: deque[asyncio.Task[Out]] = deque()
+    started = count()
     try:
         async for item in items:
             window.append(asyncio.create_task(work(item)))
-            await asyncio.sleep(0)  # so that the first requests leave while more are prepared
+            if next(started) % STRIDE == 0:
+                await asyncio.sleep(0)  # so that the first requests leave while more are prepared
             while window and (window[0].done() or len(window) >= at_once):
                 yield await window.popleft()
         while window:

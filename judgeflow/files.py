@@ -7,6 +7,7 @@ import shutil
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -15,8 +16,9 @@ from pydantic import BaseModel, ValidationError
 from judgeflow.errors import UserError, explain
 
 PACKAGE = Path(__file__).parent
-# Unlimited, the detector reads a short file's £ as Ł. The first that fits wins.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Unlimited, the detector reads a short file's £ as Ł.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+SAMPLE = 2**20  # bytes
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -30,19 +32,24 @@ def shipped(folder: str) -> Path:
     return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parent / folder
 
 
-def open_text(path: Path) -> TextIO:
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     """Open a user's text file, in whichever of the usual encodings it was saved."""
-    from charset_normalizer import from_path
+    import chardet
 
     try:
-        matches = from_path(path, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+        with path.open("rb") as file:  # an archive may not fit in memory, and ASCII tells nothing
+            sample = next(filterfalse(bytes.isascii, iter(lambda: file.read(SAMPLE), b"")), b"")
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}") from error
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    if not fitting:
-        raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    encoding = min(fitting, key=ENCODINGS.index)
-    return path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline="")
+    guess = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)
+    try:
+        with path.open(encoding=guess["encoding"] or "utf-8", newline="") as text:
+            yield text
+    except UnicodeError:
+        raise UserError(
+            f"{path} is not text in one of UTF-8, UTF-16 and Windows-1252; save it again as UTF-8"
+        ) from None
 
 
 def read_text(path: Path) -> str:

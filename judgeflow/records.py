@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Label = Literal["none", "implicit_premise", "implicit_conclusion"]
 Role = Literal["premise", "conclusion"]
@@ -128,11 +128,11 @@ class Result(Detection):
     """A line of the `results.jsonl` that `judgeflow run` writes."""
 
     proposition: str | None = None
-    candidates: list[Candidate] = []
-    rejected: list[Rejection] = []
+    candidates: list[Candidate] = Field(default_factory=list)
+    rejected: list[Rejection] = Field(default_factory=list)
     judge: Judgement | None = None
-    fallbacks: list[Fallback] = []
-    requests: list[str] = []
+    fallbacks: list[Fallback] = Field(default_factory=list)
+    requests: list[str] = Field(default_factory=list)
     """The cache keys of the prompts behind this row."""
 
     @property

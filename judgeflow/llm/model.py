@@ -83,6 +83,13 @@ class Model:
         self, request: Request, key: str, indices: list[int], keep: Keep, into: dict[int, Sample]
     ) -> None:
         async def fetch_part(part: list[int]) -> None:
+            # Held until the reply is stored, so that a kill loses no more than was in flight.
+            async with self.sender.host.pacer.slot():
+                await buy(part)
+            if rest := [index for index in part if index not in into]:
+                await self._fetch(request, key, rest, keep, into)
+
+        async def buy(part: list[int]) -> None:
             reply, cost = await self.sender.send(request, part)
             self._note_server(reply.served_by)
             into.update(zip(part, reply.samples, strict=False))
@@ -98,15 +105,13 @@ class Model:
             }
             if entries:
                 prompt = StoredPrompt.model_validate({"model": self.name} | vars(request))
-                self._store(entries | {f"prompt:{key}": prompt})
-            if rest := part[len(reply.samples) :]:
-                await self._fetch(request, key, rest, keep, into)
+                await self._store(entries | {f"prompt:{key}": prompt})
 
         await settle(map(fetch_part, self._parts(indices)))
 
-    def _store(self, entries: dict[str, Entry]) -> None:
+    async def _store(self, entries: dict[str, Entry]) -> None:
         try:
-            self._cache.put(entries)
+            await self._cache.put_together(entries)
         except StorageError as error:
             self.sender.meter.budget.storage_error = error
             raise

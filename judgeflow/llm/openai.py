@@ -11,7 +11,7 @@ from judgeflow.config import ProviderConfig
 from judgeflow.llm.failures import classify, is_moderation
 from judgeflow.llm.protocol import Reply, Request, Sample, Transient
 
-HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
+HEADERS = b"host accept accept-encoding content-type content-length user-agent".split()
 
 
 class Message(BaseModel):
@@ -48,16 +48,17 @@ class OpenAIProvider:
             base_url=config.base_url,
             timeout=config.timeout,
             max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(
+            http_client=openai.DefaultAioHttpClient(  # half the processor time of the default
                 follow_redirects=False, event_hooks={"request": [self._only_our_headers]}
             ),
         )
+        self._url = str(self._client.base_url.join("chat/completions"))
 
     async def _only_our_headers(self, request: httpx2.Request) -> None:
         """The SDK adds account ids and custom headers from the environment, whatever the host."""
-        for name in set(request.headers) - HEADERS:
-            del request.headers[name]
-        request.headers["authorization"] = f"Bearer {self._client.api_key}"
+        ours = {name: value for name, value in request.headers.raw if name.lower() in HEADERS}
+        ours[b"authorization"] = f"Bearer {self._client.api_key}".encode()
+        request.headers = httpx2.Headers(ours)
 
     async def complete(self, model: str, request: Request, indices: Sequence[int]) -> Reply:
         body = {
@@ -70,18 +71,17 @@ class OpenAIProvider:
             **self._config.options,
         }
         try:
-            response = await self._client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response
-            )
+            response = await self._client.post(self._url, body=body, cast_to=httpx2.Response)
             completion = Completion.model_validate_json(response.content)
         except openai.APIStatusError as error:
             status, text = error.status_code, error.response.text
             if is_moderation(status, text):
                 return Reply([Sample("moderation", "blocked")] * len(indices), model, 0, 0)
             raise classify(status, _message(error.body), text, error.response.headers) from None
-        except openai.APITimeoutError:
-            raise Transient("timed out") from None
-        except openai.APIConnectionError:
+        except openai.APIConnectionError as error:
+            # The SDK takes aiohttp's dropped connections for timeouts too.
+            if isinstance(error.__cause__ and error.__cause__.__cause__, TimeoutError):
+                raise Transient("timed out") from None
             raise Transient(f"no connection to {self._config.host}") from None
         except ValidationError:
             raise Transient("the reply is not a chat completion") from None

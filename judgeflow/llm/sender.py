@@ -52,18 +52,17 @@ class Sender:
                 return random.uniform(0.5, 1) * _backoff(refusals + 2)
             return max(failure.wait, 0.01 * min(refusals, 100))  # "0" must not become a busy loop
 
-        async with self.host.pacer.slot():
-            retrying = AsyncRetrying(
-                retry=retry_if_exception_type((Throttled, Transient) if self.retries else ()),
-                wait=wait,
-                stop=lambda _: faults >= ATTEMPTS,  # a rate limit alone never ends the wait
-                reraise=True,
-            )
-            try:
-                return await retrying(self._attempt, request, indices)
-            except Transient as failure:
-                self._health.failed(str(failure))
-                raise
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type((Throttled, Transient) if self.retries else ()),
+            wait=wait,
+            stop=lambda _: faults >= ATTEMPTS,  # a rate limit alone never ends the wait
+            reraise=True,
+        )
+        try:
+            return await retrying(self._attempt, request, indices)
+        except Transient as failure:
+            self._health.failed(str(failure))
+            raise
 
     async def _attempt(self, request: Request, wanted: Sequence[int]) -> tuple[Reply, float]:
         self._health.check()

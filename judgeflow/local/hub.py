@@ -1,6 +1,7 @@
 """Load a model by name or path, on the best device and at the precision that it is fast at."""
 
 import logging
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,10 @@ from judgeflow.errors import UserError
 QUIET = {"disable": True}
 # peft imports it, and on import it complains of an optional kernel that we never use.
 logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
+# On a CPU torch keeps a kernel of about a megabyte for each of the last 1,024 shapes, twice over.
+# A batch needs a dozen, and the next batch has other shapes.
+for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(variable, "32")
 
 
 def device() -> torch.device:
