@@ -14,11 +14,11 @@ from judgeflow.detect.detector import Detector
 from judgeflow.detect.fusion import fuse
 from judgeflow.detect.normalise import normalise
 from judgeflow.detect.recipe import Member, Training
-from judgeflow.files import write_stored
 from judgeflow.llm.weights import BUNDLED
 from judgeflow.outputs.folder import read_results
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.records import LABELS, Annotation, Probabilities
+from judgeflow.storage import write_stored
 from judgeflow.tables.read import read_annotations, read_tweets
 
 sys.path.append(str(HERE.parent / "scripts"))
@@ -84,7 +84,10 @@ def train(tweets: Path, detector: Path, work: Path) -> None:
 
     def report(name: str, seconds: float, probabilities: list) -> None:
         shares = [Probabilities.of(*row) for row in probabilities]
-        said = [Annotation("", "", each.label(0.5), each) for each in shares]
+        # Neither model is calibrated, so each flags the same share of tweets as it was taught.
+        quiet = np.mean([row.label == "none" for row in rows])
+        threshold = np.quantile([each.enthymeme for each in shares], quiet)
+        said = [Annotation("", "", each.label(threshold), each) for each in shares]
         scores = score_labels(said, dev)["binary"]
         low, high = scores["macro_f1_interval"]
         print(

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from judgeflow.cache import Cache
 from judgeflow.concurrency import block_on
 from judgeflow.config import Config
-from judgeflow.llm.chain import Roster
 from judgeflow.llm.model import Model
 from judgeflow.llm.protocol import Declined, Failure, Paused
+from judgeflow.llm.roster import Roster
 from judgeflow.progress import SILENT
 from judgeflow.reconstruct.judge import judge
 from judgeflow.reconstruct.prompts import Prompts

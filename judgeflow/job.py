@@ -16,7 +16,7 @@ from judgeflow.detect.cluster import on_cluster
 from judgeflow.detect.detector import Detector
 from judgeflow.detect.labelling import Labeller
 from judgeflow.errors import UserError
-from judgeflow.llm.chain import Roster
+from judgeflow.llm.roster import Roster
 from judgeflow.opening import opening_lines
 from judgeflow.outputs import folder as folders
 from judgeflow.outputs.info import DetectorInfo, RunInfo
@@ -25,6 +25,7 @@ from judgeflow.pipeline import flow
 from judgeflow.progress import Progress
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.reconstruct.reconstructor import Reconstructor
+from judgeflow.reconstruct.rehearsal import Rehearsal
 from judgeflow.records import Detection, Tweet
 from judgeflow.tables.read import read_tweets
 from judgeflow.tables.rows import USUAL, Columns
@@ -59,7 +60,8 @@ class Job:
         self._roster = Roster(config, self._cache, progress, options.offline, options.dry_run)
         self._task2 = None
         if options.command == "run":
-            self._task2 = Reconstructor(config, self._prompts, self._roster, options.every_tweet)
+            kind = Rehearsal if options.dry_run else Reconstructor
+            self._task2 = kind(config, self._prompts, self._roster, options.every_tweet)
         self.info = self._describe(rows, started)
         self.folder = self._choose_folder()
         self._writer: Writer | None = None
@@ -99,9 +101,7 @@ class Job:
             info.seconds = round((info.finished - info.started).total_seconds(), 3)
 
     async def _finish(self, row: Detection) -> Detection:
-        if self._task2 and self._options.dry_run:
-            row = await self._task2.rehearse(row)
-        elif self._task2:
+        if self._task2:
             row = await self._task2.reconstruct(row, self._checkpoint)
         self._checkpoint(row)
         self.info.counts.add(row)

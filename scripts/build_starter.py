@@ -12,10 +12,10 @@ from judgeflow.detect.manifest import MANIFEST
 from judgeflow.detect.members import HEAD
 from judgeflow.detect.recipe import load_recipe
 from judgeflow.detect.training import train
-from judgeflow.files import write_stored
+from judgeflow.reconstruct.local_judge import REVISION  # the same encoder, downloaded once
+from judgeflow.storage import write_stored
 from judgeflow.tables.read import read_annotations
 
-REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
 DATA = (
     "Model-labelled tweets from the corpus of Flaccavento et al. (COLING 2025), which the task's"
     " tweets were drawn from, so this detector counts as the task's Open run"

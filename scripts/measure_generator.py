@@ -15,7 +15,8 @@ from model_labels import enthymemes, write
 
 import judgeflow
 from judgeflow.config import Config
-from judgeflow.evaluate.propositions import embedding_scorer, score_propositions
+from judgeflow.evaluate.propositions import score_propositions
+from judgeflow.evaluate.scorers import embedding_scorer
 from judgeflow.llm.weights import BUNDLED, SMALL_BASE, find_weights
 from judgeflow.local.encoder import Encoder
 from judgeflow.local.language_model import LanguageModel

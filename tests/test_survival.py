@@ -12,7 +12,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from tests.helpers import enthymemes, results
+from tests.helpers import enthymemes, for_providers, results
 from tests.host import DROP, error, sentence
 
 COMMAND = [sys.executable, "-m", "judgeflow", "run", "tweets.csv", "--detector", "given"]
@@ -80,6 +80,15 @@ def test_500_rows_through_mixed_failures_and_three_kills(lab):
         assert len(stored) > 300
         assert not stored & {(call.prompt, call.seed) for call in lab.calls[seen:]}
     assert len(list(Path("runs/tweets").iterdir())) == 4
+
+
+def test_a_request_keeps_its_place_in_flight_until_its_reply_is_stored(run, lab):
+    for_providers("concurrency = 1\nmax_n = 1")
+    stored = []
+    lab.script = lambda call: stored.append(len(stored_replies()))
+    enthymemes(3)
+    run(judge=["lab:judge"])
+    assert stored == list(range(3 * 10))
 
 
 def test_ctrl_c_keeps_the_candidates_and_show_has_them(lab, cli):

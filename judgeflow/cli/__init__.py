@@ -1,7 +1,6 @@
 """The command line: parse, call, print. Each command imports its job when it is called."""
 
 import errno
-import gc
 import os
 import sys
 from typing import Annotated
@@ -9,14 +8,15 @@ from typing import Annotated
 import typer
 
 import judgeflow
-from judgeflow.cli import cache, evaluate, run, setup, show, train
+from judgeflow.cli import cache, doctor, evaluate, init, run, show, train
 from judgeflow.cli.terminal import say
+from judgeflow.concurrency import seldom_collecting
 from judgeflow.errors import StorageError, UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(run.run, run.detect, show.show, evaluate.evaluate),
-    *(train.train, train.finetune, setup.init, setup.doctor),
+    *(train.train, train.finetune, init.init, doctor.doctor),
 ):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
@@ -58,8 +58,8 @@ def exit_status(arguments: list[str]) -> int:
     return 0
 
 
+@seldom_collecting()
 def main() -> None:
-    gc.set_threshold(50_000)  # importing the SDKs and torch makes many objects and no garbage
     status = exit_status(sys.argv[1:])
     if status == 130:  # leave at once, though a local model may be in the middle of a batch
         sys.stderr.flush()

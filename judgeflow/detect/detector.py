@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from judgeflow.detect.manifest import MANIFEST, Manifest
 from judgeflow.errors import UserError
-from judgeflow.files import PACKAGE, digest, read_stored
+from judgeflow.files import PACKAGE
+from judgeflow.storage import digest, read_stored
 
 if TYPE_CHECKING:
     from judgeflow.detect.members import Predictor

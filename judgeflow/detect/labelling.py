@@ -8,8 +8,8 @@ from itertools import islice
 from judgeflow.cache import Cache, Entry
 from judgeflow.concurrency import in_order, on_model_thread
 from judgeflow.detect.detector import Detector
-from judgeflow.files import digest
 from judgeflow.records import Detection, Probabilities, Tweet
+from judgeflow.storage import digest
 
 Predict = Callable[[list[str]], Awaitable[list[list[float]]]]
 

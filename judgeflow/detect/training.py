@@ -19,11 +19,11 @@ from judgeflow.detect.recipe import Member, Recipe
 from judgeflow.detect.splits import distinct_counts, split
 from judgeflow.errors import UserError
 from judgeflow.evaluate.labels import score_labels
-from judgeflow.files import digest, digest_files, publish, read_stored, staging, write_stored
 from judgeflow.local import hub
 from judgeflow.local.stepping import TrainingFailed
 from judgeflow.progress import SILENT, Progress
 from judgeflow.records import LABELS, Annotation
+from judgeflow.storage import digest, digest_files, publish, read_stored, staging, write_stored
 
 MIN_TWEETS = 30
 MIN_PER_LABEL = 2

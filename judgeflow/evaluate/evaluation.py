@@ -7,7 +7,8 @@ from pathlib import Path
 from judgeflow.errors import UserError
 from judgeflow.evaluate import propositions
 from judgeflow.evaluate.labels import score_labels
-from judgeflow.evaluate.propositions import BERTSCORE, ROSCOE, references
+from judgeflow.evaluate.propositions import references
+from judgeflow.evaluate.scorers import BERTSCORE, ROSCOE, bert_scorer, embedding_scorer
 from judgeflow.outputs.folder import INFO, RESULTS, read_results
 from judgeflow.tables.read import read_annotations
 from judgeflow.tables.rows import USUAL, Columns
@@ -45,13 +46,13 @@ class Evaluation:
         self.scores["similarity"] = {
             "metric": "ROSCOE-SS" if name == ROSCOE else "Similarity",
             "embedder": name,
-            **propositions.score_propositions(*rows, propositions.embedding_scorer(name)),
+            **propositions.score_propositions(*rows, embedding_scorer(name)),
         }
         name = bertscore or (BERTSCORE if name == ROSCOE else name)
         self.scores["bertscore"] = {
             "metric": "BERTScore",
             "embedder": name,
-            **propositions.score_propositions(*rows, propositions.bert_scorer(name), judge=False),
+            **propositions.score_propositions(*rows, bert_scorer(name), judge=False),
         }
 
     def page_rows(self) -> Iterator[str]:

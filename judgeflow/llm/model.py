@@ -12,9 +12,9 @@ from judgeflow.cache import Cache, Entry
 from judgeflow.concurrency import settle
 from judgeflow.config import MAX_SAMPLES
 from judgeflow.errors import StorageError
-from judgeflow.files import digest
 from judgeflow.llm.protocol import Finish, Paused, Request, Sample
 from judgeflow.llm.sender import Sender
+from judgeflow.storage import digest
 
 Keep = Callable[[Sample], bool]
 

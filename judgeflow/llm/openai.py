@@ -5,6 +5,8 @@ from typing import Any
 
 import httpx2
 import openai
+from aiohttp import ClientError
+from aiohttp.http_exceptions import HttpProcessingError
 from pydantic import BaseModel, ValidationError
 
 from judgeflow.config import ProviderConfig
@@ -78,8 +80,8 @@ class OpenAIProvider:
             if is_moderation(status, text):
                 return Reply([Sample("moderation", "blocked")] * len(indices), model, 0, 0)
             raise classify(status, _message(error.body), text, error.response.headers) from None
-        except openai.APIConnectionError as error:
-            # The SDK takes aiohttp's dropped connections for timeouts too.
+        except (openai.APIConnectionError, ClientError, HttpProcessingError) as error:
+            # The SDK lets a malformed reply's error through, and calls a dropped one a timeout.
             if isinstance(error.__cause__ and error.__cause__.__cause__, TimeoutError):
                 raise Transient("timed out") from None
             raise Transient(f"no connection to {self._config.host}") from None

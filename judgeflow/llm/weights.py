@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from judgeflow.errors import UserError
-from judgeflow.files import PACKAGE, digest, digest_files, read_stored
+from judgeflow.files import PACKAGE
+from judgeflow.storage import digest, digest_files, read_stored
 
 SMALL_BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 BUNDLED = PACKAGE / "bundled" / "generator"

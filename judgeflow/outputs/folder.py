@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from judgeflow.cache import Cache, Entry
 from judgeflow.errors import UserError
-from judgeflow.files import read_stored
 from judgeflow.outputs.info import RunInfo
 from judgeflow.records import Result
+from judgeflow.storage import read_stored
 
 RUNS = Path("runs")
 RESULTS, PREDICTIONS, REPORT, INFO = "results.jsonl", "predictions.csv", "report.html", "run.json"

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from judgeflow.files import replacing, write_stored
 from judgeflow.outputs.folder import INFO, JOURNAL, PREDICTIONS, REPORT, RESULTS
 from judgeflow.outputs.info import RunInfo
 from judgeflow.reconstruct.schemes import Scheme
 from judgeflow.records import Detection
 from judgeflow.report.page import write_page
+from judgeflow.storage import replacing, write_stored
 from judgeflow.tables.write import COLUMNS, prediction_row
 
 

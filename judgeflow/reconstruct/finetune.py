@@ -10,7 +10,6 @@ import torch
 from transformers.optimization import get_scheduler
 
 from judgeflow.errors import UserError
-from judgeflow.files import publish, staging, write_stored
 from judgeflow.llm.weights import (
     MANIFEST,
     PEFT_CONFIG,
@@ -27,6 +26,7 @@ from judgeflow.progress import SILENT, Progress
 from judgeflow.reconstruct.lessons import Lesson, hold_out, lessons, with_schemes
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.records import Annotation
+from judgeflow.storage import publish, staging, write_stored
 
 Batch = list[tuple[list[int], list[int]]]
 

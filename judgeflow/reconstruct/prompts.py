@@ -10,10 +10,11 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from judgeflow.config import Config
 from judgeflow.errors import UserError
-from judgeflow.files import digest, read_text, shipped
+from judgeflow.files import read_text, shipped
 from judgeflow.llm.protocol import Request
 from judgeflow.reconstruct.schemes import load_schemes
 from judgeflow.records import ROLES, Role
+from judgeflow.storage import digest
 
 TEMPLATES = ("system.j2", "choose_scheme.j2", "generate.j2", "judge.j2")
 VERDICT_SCHEMA = {

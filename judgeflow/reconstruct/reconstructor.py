@@ -1,19 +1,15 @@
 """Task 2 for one tweet: generate, then judge, each down its own chain."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from judgeflow.config import Config
-from judgeflow.llm.chain import Roster
 from judgeflow.llm.model import Model
-from judgeflow.llm.protocol import Paused
+from judgeflow.llm.roster import Roster
 from judgeflow.reconstruct.candidates import Generation
 from judgeflow.reconstruct.judge import judge
 from judgeflow.reconstruct.local_judge import local_judge
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import ROLES, Candidate, Detection, Judgement, Result, Role
-
-TYPICAL = "A sentence of about the length that a generator writes when it states a missing premise"
+from judgeflow.records import ROLES, Detection, Judgement, Result, Role
 
 
 class Reconstructor:
@@ -49,33 +45,6 @@ class Reconstructor:
                 candidate.rank = rank
             row.proposition = row.candidates[0].text
             row.status = "fallback" if row.fallbacks else "ok"
-        return row
-
-    async def rehearse(self, detection: Detection) -> Result:
-        """For a dry run: also count the requests that wait on a reply that is not cached."""
-        row = await self.reconstruct(detection)
-        generators = {model.name: model for model in self.generators.models}
-        generator = generators.get(row.fallbacks[-1].model) if row.fallbacks else None
-        config, role = self._config.generator, self._role(row)
-        samples = config.scheme_samples + config.plain_samples
-        seen = sum(each.count for each in row.candidates) + len(row.rejected)
-        if row.status != "unfinished" or not generator or (row.candidates and seen >= samples):
-            return row
-        if not row.scheme and not generator.has(self._prompts.choose_scheme(row.text)):
-            scheme = next(iter(self._prompts.schemes))
-            request = self._prompts.generate(row.text, role, scheme, config.scheme_temperature)
-            with suppress(Paused):
-                await generator.sample(request, range(config.scheme_samples), [])
-        if samples > 1:
-            stand_ins = [
-                Candidate(text=f"{TYPICAL} {number}.", prompt="plain", temperature=0, model="")
-                for number in range(samples)
-            ]
-            likely = row.model_copy(update={"candidates": stand_ins})
-            with suppress(Paused):
-                await judge(
-                    self.judges.models[0], likely, role, self._prompts, self._config.judge.orders
-                )
         return row
 
     def _role(self, row: Result) -> Role | None:

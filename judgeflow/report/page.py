@@ -10,8 +10,8 @@ from typing import Any
 
 from jinja2 import Template
 
-from judgeflow.files import replacing
 from judgeflow.reconstruct.schemes import Scheme
+from judgeflow.storage import replacing
 
 MOST_ROWS = 20_000
 

@@ -8,7 +8,8 @@ from sklearn import metrics
 
 import judgeflow
 from judgeflow.evaluate.labels import fleiss_kappa
-from judgeflow.evaluate.propositions import bert_scorer, score_propositions
+from judgeflow.evaluate.propositions import score_propositions
+from judgeflow.evaluate.scorers import bert_scorer
 from judgeflow.local.encoder import Encoder
 from judgeflow.records import Annotation, Reference
 from tests.helpers import annotated, write_csv

@@ -52,6 +52,35 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times_and_never_cached(
     assert (results()[0]["status"], results()[0]["judge"]["model"]) == ("ok", chain[0])
 
 
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (DROP, "no connection"),
+        ((200, "{}", {"content-length": "many"}), "no connection"),
+        ((200, "{}", {"content-encoding": "gzip"}), "no connection"),
+        ((200, "{}", {"x-note": "a" * 9000}), "no connection"),
+        (lambda call: time.sleep(1), "timed out"),
+    ],
+)
+def test_a_broken_connection_is_told_from_a_slow_one(run, lab, monkeypatch, answer, reason):
+    monkeypatch.setattr(sender, "ATTEMPTS", 1)
+    for_providers("timeout = 0.5")
+    judge_fails(lab, answer)
+    enthymemes(1)
+    run(judge=["lab:first"])
+    assert reason in results()[0]["fallbacks"][-1]["reason"]
+
+
+@pytest.mark.parametrize("kind", ["lab", "gem"])
+def test_a_proxy_named_in_the_environment_is_used(run, lab, monkeypatch, kind):
+    monkeypatch.setenv("http_proxy", lab.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    enthymemes(1)
+    assert run(generator=[f"{kind}:writer"], judge=[f"{kind}:judge"]).status == 0
+    assert all(call.path.startswith(lab.url) for call in lab.calls)
+
+
 @pytest.mark.parametrize("kind", ["lab", "gem"])
 def test_a_time_out_is_retried(run, lab, kind):
     for_providers("timeout = 0.5")

@@ -53,6 +53,15 @@ def test_three_epochs_teach_each_answer_under_each_prompt_that_run_sends():
     ]
 
 
+def test_a_tweets_reconstructions_share_their_prompt():
+    references = tuple(Reference(f"Reason {i}.", "premise") for i in range(3))
+    row = Annotation("1", "A tweet.", "implicit_premise", references=references)
+    prompts = Prompts(Config())
+    for epoch in range(3):
+        first, *others = (request for request, _ in lessons([row], prompts, epoch))
+        assert others == [first, first]
+
+
 def test_the_split_is_by_tweet():
     rows = [Annotation(str(i), f"Tweet {i // 3}", "none") for i in range(60)]
     train, held = hold_out(rows, 0.25, seed=42)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judgeflow import files
 from judgeflow.errors import UserError
 from judgeflow.tables.read import read_annotations, read_tweets
 from judgeflow.tables.rows import Columns
@@ -44,6 +45,20 @@ def workbook(rows):
 def test_files_as_people_save_them(encoding, delimiter):
     rows = [["Tweets, March"], [], ["ID", "Tweet Text"], ROWS[0], ["", ""], *ROWS[1:]]
     assert read("a.csv", delimited(rows, delimiter).encode(encoding)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_file_reads_the_same_wherever_its_sample_is_cut(monkeypatch, encoding, shift):
+    monkeypatch.setattr(files, "SAMPLE", 600 + shift)
+    rows = [[str(i), "plain words" if i < 200 else "“€5”—’é"] for i in range(400)]
+    assert read("a.csv", delimited([["id", "text"], *rows]).encode(encoding)) == rows
+
+
+def test_a_file_that_changes_encoding_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "SAMPLE", 600)
+    with pytest.raises(UserError, match="save it again as UTF-8"):
+        read("a.txt", ("café\n" * 500).encode() + "café\n".encode("cp1252"))
 
 
 def test_other_formats():

@@ -1,14 +1,13 @@
-"""`judgeflow init` and `judgeflow doctor`."""
+"""`judgeflow init`."""
 
 import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
-from judgeflow.cli.options import ConfigFile
-from judgeflow.cli.terminal import say, write
-from judgeflow.config import CONFIG, DEFAULT_MAX_COST, HOSTS, Config, load_config
+from judgeflow.cli.terminal import say
+from judgeflow.config import CONFIG, DEFAULT_MAX_COST, HOSTS, Config
 from judgeflow.files import shipped
 
 TEMPLATE = """\
@@ -65,22 +64,3 @@ def init(
             path.parent.mkdir(exist_ok=True)
             path.write_text(text, "utf-8")
             say(f"Wrote {path}")
-
-
-def doctor(config: ConfigFile = None) -> None:
-    """Check the device, the detector, and each model with one small request."""
-    from judgeflow.detect.detector import Detector
-    from judgeflow.doctor import check_chains
-
-    checks = check_chains(load_config(config))
-
-    from judgeflow.local.hub import describe_device
-
-    write(f"Device: {describe_device()}")
-    write(f"Detector: {Detector().describe()}")
-    states = {True: ("ok", "green"), False: ("FAILED", "red"), None: ("skipped", "dim")}
-    for check in checks:
-        state, style = states[check.works]
-        write(f"{state:8}{check.role} {check.model}: {check.detail}", style)
-    if any(check.works is False for check in checks):
-        raise Exit(1)

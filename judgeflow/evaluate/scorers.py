@@ -1,0 +1,55 @@
+"""How alike two sentences are, by the task's two measures."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+Pair = tuple[str, str]
+Scorer = Callable[[list[Pair]], list[float]]
+
+ROSCOE = "facebook/roscoe-512-roberta-base"
+BERTSCORE = "roberta-large"
+BERTSCORE_LAYERS = {"roberta-large": 17, "roberta-base": 10}  # the metric's own choices
+
+
+def embedding_scorer(name: str) -> Scorer:
+    """ROSCOE-SS's formula: (1 + cosine) / 2 of the means over tokens."""
+    import torch
+
+    from judgeflow.local.encoder import Encoder
+
+    encoder = Encoder(name, dtype=torch.float32)
+
+    def score(pairs: list[Pair]) -> list[float]:
+        texts = list({text: None for pair in pairs for text in pair})
+        vectors = dict(zip(texts, encoder.embed(texts), strict=True))
+        return [float(1 + vectors[one] @ vectors[other]) / 2 for one, other in pairs]
+
+    return score
+
+
+def bert_scorer(name: str) -> Scorer:
+    """BERTScore F1, not rescaled."""
+    import torch
+    from torchmetrics.functional.text.bert import bert_score
+
+    from judgeflow.local.encoder import Encoder
+
+    layer = BERTSCORE_LAYERS.get(Path(name).name, -1)
+    encoder = Encoder(name, dtype=torch.float32)
+    known: dict[str, torch.Tensor] = {}
+
+    def states(model: torch.nn.Module, batch: dict[str, torch.Tensor]) -> torch.Tensor:
+        tokens = str(batch["input_ids"].tolist())
+        if tokens not in known:  # most texts are in several pairs
+            output = model(batch["input_ids"], batch["attention_mask"], output_hidden_states=True)
+            known[tokens] = output.hidden_states[layer]
+        return known[tokens].clone()
+
+    def score_pair(pair: Pair) -> float:
+        said, meant = (encoder.pad(encoder.tokenize([text])) for text in pair)
+        model = encoder.model
+        scores = bert_score(said, meant, model=model, user_forward_fn=states, device=model.device)
+        return float(torch.as_tensor(scores["f1"]))
+
+    # One pair a call: given more, torchmetrics sorts each side by length and mixes up the pairs.
+    return lambda pairs: [score_pair(pair) for pair in pairs]
