@@ -48,7 +48,7 @@ def _describe(name: str, role: str) -> str:
     if name != LOCAL:
         return name
     if role == "Judge":
-        return "local (scores each candidate's agreement with the others)"
+        return "local (scores each candidate against the others and the tweet)"
     weights = find_weights()
     caveat = ": an Open run; see `judgeflow finetune`" if weights.adapter == BUNDLED else ""
     return f"local ({weights.describe()}{caveat})"

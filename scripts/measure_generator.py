@@ -19,19 +19,20 @@ from judgeflow.evaluate.propositions import score_propositions
 from judgeflow.evaluate.scorers import embedding_scorer
 from judgeflow.llm.weights import BUNDLED, SMALL_BASE, find_weights
 from judgeflow.local.encoder import Encoder
+from judgeflow.local.entailment import Entailment
 from judgeflow.local.language_model import LanguageModel
 from judgeflow.local.tree import log_likelihoods
 from judgeflow.reconstruct.judge import Case
-from judgeflow.reconstruct.local_judge import EMBEDDER, measure
+from judgeflow.reconstruct.local_judge import EMBEDDER, LocalJudge
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import ROLES
 from judgeflow.tables.read import read_annotations
 
 GRID = {
     "agreement": [0, 1],
     "closeness to the tweet": [0, 0.25, 0.5, 1],
     "repetition of the tweet": [0, -0.1, -0.3],
-    "likelihood": [0, 0.03, 0.1],
+    "conflict": [0, -0.3, -1],
+    "likelihood": [0, 0.1],
 }
 
 
@@ -44,12 +45,8 @@ def reconstruct(rows: list, generator: str, work: Path) -> list:
 
 def contradictions(pairs: list) -> np.ndarray:
     """Whether each (reference, sentence) is a contradiction."""
-    nli = Encoder(
-        "facebook/bart-large-mnli", "AutoModelForSequenceClassification", dtype=torch.float32
-    )
-    tokens = nli.tokenizer(*map(list, zip(*pairs, strict=True)))["input_ids"]
-    logits = nli.map(tokens, lambda batch: nli.model(**batch).logits)
-    return logits.argmax(axis=1) == nli.model.config.label2id["contradiction"]
+    nli = Entailment("facebook/bart-large-mnli", dtype=torch.float32)
+    return nli.probabilities(pairs).argmax(axis=1) == nli.contradiction
 
 
 def report(rows: list, work: Path) -> None:
@@ -69,27 +66,36 @@ def tune(rows: list, work: Path) -> None:
     results = reconstruct(rows, f"local:{BUNDLED}", work)
     encoder, prompts = Encoder(EMBEDDER), Prompts(Config())
     model = LanguageModel.for_inference(find_weights(str(BUNDLED)))
-    cases, copied = [], []
-    for row, result in zip(rows, results, strict=True):
-        texts = [each.text for each in result.candidates]
-        vectors = encoder.embed([row["proposition"], result.text, *texts])
-        case = Case(
-            tweet=result.text, candidates=texts, counts=[c.count for c in result.candidates]
+    cases = [
+        Case(
+            tweet=row.text,
+            candidates=[each.text for each in row.candidates],
+            counts=[each.count for each in row.candidates],
         )
-        scores = measure(case, vectors[1], vectors[2:])
-        prompt = model.prompt_tokens(prompts.generate(result.text, ROLES[result.label], None))
-        chances = log_likelihoods(model.model, [(prompt, model.answer_tokens(t)) for t in texts])
-        scores["likelihood"] = [each.mean().item() for each in chances]
-        cases.append(
-            (np.array([scores[name] for name in GRID]), (1 + vectors[2:] @ vectors[0]) / 2)
-        )
-        copied.append((1 + vectors[1] @ vectors[0]) / 2)
+        for row in results
+    ]
+    pairs = [(r["proposition"], t) for r, c in zip(rows, cases, strict=True) for t in c.candidates]
+    wrong = dict(zip(pairs, contradictions(pairs), strict=True))
+    trials, copied = [], []
+    for row, case, scores in zip(rows, cases, LocalJudge().measure(cases), strict=True):
+        prompt = model.prompt_tokens(prompts.generate(case.tweet, row["label"], None))
+        answers = [(prompt, model.answer_tokens(text)) for text in case.candidates]
+        scores["likelihood"] = [
+            each.mean().item() for each in log_likelihoods(model.model, answers)
+        ]
+        vectors = encoder.embed([row["proposition"], case.tweet, *case.candidates])
+        copy, *similarities = (1 + vectors[1:] @ vectors[0]) / 2
+        truth = [similarities, [wrong[row["proposition"], text] for text in case.candidates]]
+        trials.append((np.array([scores[name] for name in GRID]), np.array(truth).T))
+        copied.append(copy)
 
-    print(f"copy {np.mean(copied):.4f}, random {np.mean([truth.mean() for _, truth in cases]):.4f}")
-    print(list(GRID))
+    def show(name: object, outcomes: list) -> None:
+        print("{:.4f} {:5.1%} {}".format(*np.mean(outcomes, axis=0), name))
+
+    print(f"Similarity (a copy has {np.mean(copied):.4f}), contradictions, weights of {list(GRID)}")
+    show("a random candidate", [truth.mean(axis=0) for _, truth in trials])
     for weights in filter(any, product(*GRID.values())):
-        picked = np.mean([truth[(weights @ scores).argmax()] for scores, truth in cases])
-        print(f"{picked:.4f} {weights}")
+        show(weights, [truth[(weights @ scores).argmax()] for scores, truth in trials])
 
 
 part = sys.argv[2]

@@ -38,7 +38,7 @@ class Encoder:
         tokenizer = "BertweetTokenizer" if self.is_bertweet else "AutoTokenizer"
         self.tokenizer = hub.load(tokenizer, name, revision=revision)
 
-    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+    def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[list[int]]:
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2)
         limit = min(MAX_TOKENS, positions - 2)
         encoded = self.tokenizer(
