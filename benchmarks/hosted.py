@@ -38,12 +38,12 @@ def ours(work: Path, tweets: Path, detector: str = "given") -> list:
 
 
 def race(kind: str, count: int, peers: list[str], texts: list[str], work: Path) -> None:
-    """Cold and then cached, with the contenders taking turns: the median of three short runs."""
+    """Cold and then cached, with the contenders taking turns: the median of three runs."""
     tweets = tweet_file(work / "tweets.csv", texts, count)
     with host(kind, work) as url:
         commands = {"judgeflow": ours(work, tweets)} | {p: [*peer(p), url, tweets] for p in peers}
         timings = {}
-        for turn in range(3 if count < 1000 else 1):
+        for turn in range(3):
             for name, command in commands.items():
                 for state in ("cold", "cached"):
                     timing = timed(command, work / f"{name}-{turn}")

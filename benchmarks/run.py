@@ -1,12 +1,14 @@
 """Measure each path beside its peers. See docs/benchmarks.md."""
 
 import argparse
+import compileall
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import hosted
 import models
 
+from judgeflow.files import PACKAGE
 from judgeflow.tables.read import read_tweets
 
 HOSTED = [
@@ -26,6 +28,7 @@ parser.add_argument("--detector", type=Path, default="models/detector", help="a 
 parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
 options = parser.parse_args()
 
+compileall.compile_dir(PACKAGE, quiet=1)  # as an installed copy is, and as the peers are
 texts = [tweet.text for tweet in read_tweets(options.tweets, [], given=False)]
 for benchmark in HOSTED + LOCAL:
     if benchmark.__name__ in options.only:

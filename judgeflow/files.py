@@ -12,8 +12,8 @@ from pydantic import BaseModel, ValidationError
 from judgeflow.errors import UserError, explain
 
 PACKAGE = Path(__file__).parent
-# Unlimited, the detector reads a short file's £ as Ł.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+# Unlimited, the detector reads a short file's £ as Ł. The first that fits wins.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SAMPLE = 2**20  # bytes
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -31,21 +31,31 @@ def shipped(folder: str) -> Path:
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """Open a user's text file, in whichever of the usual encodings it was saved."""
-    import chardet
+    from charset_normalizer import from_bytes
 
     try:
-        with path.open("rb") as file:  # an archive may not fit in memory, and ASCII tells nothing
-            sample = next(filterfalse(bytes.isascii, iter(lambda: file.read(SAMPLE), b"")), b"")
+        sample = _sample(path)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}") from error
-    guess = chardet.detect(sample, max_bytes=SAMPLE, include_encodings=ENCODINGS)
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    encoding = min(fitting, key=ENCODINGS.index, default="utf_8")
     try:
-        with path.open(encoding=guess["encoding"] or "utf-8", newline="") as text:
-            yield text
+        with path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline="") as file:
+            yield file
     except UnicodeError:
         raise UserError(
             f"{path} is not text in one of UTF-8, UTF-16 and Windows-1252; save it again as UTF-8"
         ) from None
+
+
+def _sample(path: Path) -> bytes:
+    """The first block that is not plain ASCII, since an archive may not fit in memory."""
+    with path.open("rb") as file:
+        block = next(filterfalse(bytes.isascii, iter(lambda: file.read(SAMPLE), b"")), b"")
+    # In any of the encodings, a character begins at two ASCII bytes in an even place.
+    ends = (end for end in range(SAMPLE - 2, 0, -2) if block[end : end + 2].isascii())
+    return block[: next(ends, None)]
 
 
 def read_text(path: Path) -> str:

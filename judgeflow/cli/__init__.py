@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Each command imports its job when it is called."""
 
 import errno
+import gc
 import os
 import sys
 from typing import Annotated
@@ -64,4 +65,6 @@ def main() -> None:
     if status == 130:  # leave at once, though a local model may be in the middle of a batch
         sys.stderr.flush()
         os._exit(status)
+    if "torch" not in sys.modules:  # its extensions report whatever is left as a leak
+        gc.freeze()  # or exiting spends a fifth of a second taking the SDKs apart
     sys.exit(status)

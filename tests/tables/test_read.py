@@ -48,10 +48,11 @@ def test_files_as_people_save_them(encoding, delimiter):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("shift", range(3))
+@pytest.mark.parametrize("shift", range(12))
 def test_a_long_file_reads_the_same_wherever_its_sample_is_cut(monkeypatch, encoding, shift):
-    monkeypatch.setattr(files, "SAMPLE", 600 + shift)
-    rows = [[str(i), "plain words" if i < 200 else "“€5”—’é"] for i in range(400)]
+    monkeypatch.setattr(files, "SAMPLE", 600 + 2 * shift)
+    marks = "“€5”—’é" if encoding == "cp1252" else "“€5” 😊😊😊"
+    rows = [[str(i), "plain words" if i < 200 else marks] for i in range(400)]
     assert read("a.csv", delimited([["id", "text"], *rows]).encode(encoding)) == rows
 
 
