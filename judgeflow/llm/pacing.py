@@ -4,7 +4,7 @@ import asyncio
 import heapq
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from time import monotonic
@@ -32,7 +32,8 @@ class Pacer:
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = count()
         self._refused: deque[bool] = deque(maxlen=AMONG)
-        self._accepted: deque[float] = deque(maxlen=10_000)
+        # When the requests left that have not been refused. A refusal comes back before a reply.
+        self._let_in: deque[float] = deque(maxlen=10_000)
         self._rate = 0.0  # requests a second; 0 while no limit is known
         self._period = 1.0  # seconds over which the host seems to count
         self._first_slowed = self._slowed = self._last_sent = -float("inf")
@@ -60,16 +61,19 @@ class Pacer:
                 due = max(monotonic(), self._last_sent + 1 / (self._rate * growth))
                 await asyncio.sleep(due - monotonic())
                 self._last_sent = due
-        return monotonic()
+        self._let_in.append(monotonic())
+        return self._let_in[-1]
 
     def accepted(self) -> None:
-        self._accepted.append(monotonic())
         self._refused.append(False)
         self.allowed = min(self.most, self.allowed + 0.25)
 
     def refused(self, sent: float, wait: float | None) -> bool:
         """Returns whether this refusal made the pacer slow down."""
+        with suppress(ValueError):
+            self._let_in.remove(sent)
         if sent < self._slowed:  # it left at the old pace
+            self._measure()
             return False
         self._refused.append(True)
         if sum(self._refused) < REFUSALS:
@@ -80,11 +84,15 @@ class Pacer:
         if now - self._slowed > MEASURE_OVER * self._period:
             self._first_slowed = now
         self._slowed = now
-        # A host's first burst is above its steady rate, so measure from the first limit on.
-        span = min(max(now - self._first_slowed, self._period), MEASURE_OVER * self._period)
-        self._rate = MARGIN * sum(time > now - span for time in self._accepted) / span
+        self._measure()
         self.allowed = max(1.0, self.allowed / 2)
         return True
+
+    def _measure(self) -> None:
+        """A host's first burst is above its steady rate, so measure from the first limit on."""
+        end = self._slowed
+        span = min(max(end - self._first_slowed, self._period), MEASURE_OVER * self._period)
+        self._rate = MARGIN * sum(end - span < time <= end for time in self._let_in) / span
 
     def _admit(self) -> None:
         while self._waiting and self._in_flight < int(self.allowed):

@@ -34,6 +34,18 @@ def test_a_limit_lowers_the_concurrency_and_successes_raise_it():
     assert pacer.allowed == 16
 
 
+def test_a_burst_sets_the_pace_though_its_refusals_come_before_any_reply():
+    async def main():
+        pacer = Pacer(64)
+        burst = [await pacer.turn() for _ in range(64)]
+        for sent in burst[20:]:
+            pacer.refused(sent, 1)
+        return [await pacer.turn() for _ in range(5)]
+
+    times = asyncio.run(main())
+    assert times[-1] - times[0] > 3 / 20
+
+
 def test_earlier_rows_go_first_and_a_cancelled_request_frees_its_slot():
     pacer, order = Pacer(1), []
 
