@@ -5,4 +5,4 @@ from judgeflow.errors import StorageError, UserError
 from judgeflow.records import Detection, Result
 
 __all__ = ["Detection", "Result", "StorageError", "UserError", "classify", "run", "score"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
