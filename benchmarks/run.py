@@ -2,6 +2,8 @@
 
 import argparse
 import compileall
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,5 +40,6 @@ for benchmark in HOSTED + LOCAL:
             if benchmark in HOSTED
             else [options.tweets.resolve(), options.detector.resolve()]
         )
-        with TemporaryDirectory() as work:
-            benchmark(*inputs, Path(work))
+        # Each in its own process, since a child's peak memory starts from its parent's.
+        with TemporaryDirectory() as work, ProcessPoolExecutor(1, get_context("fork")) as apart:
+            apart.submit(benchmark, *inputs, Path(work)).result()
