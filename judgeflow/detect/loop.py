@@ -10,10 +10,10 @@ from torch import nn
 from torch.nn import functional
 from transformers.optimization import get_scheduler
 
-from judgeflow.detect.members import CLASSIFIER, FineTuned, tokenize
+from judgeflow.detect.members import FineTuned, tokenize
 from judgeflow.detect.recipe import Member, Training
 from judgeflow.local import hub
-from judgeflow.local.encoder import Encoder, Floats
+from judgeflow.local.encoder import CLASSIFIER, Encoder, Floats
 from judgeflow.local.stepping import Stepper, TrainingFailed
 from judgeflow.progress import Progress
 from judgeflow.records import LABELS, Annotation, Probabilities

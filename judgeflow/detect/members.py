@@ -10,10 +10,9 @@ from safetensors.numpy import load_file
 from judgeflow.detect.manifest import SavedMember
 from judgeflow.detect.normalise import normalise
 from judgeflow.errors import UserError
-from judgeflow.local.encoder import Batch, Encoder, Floats
+from judgeflow.local.encoder import CLASSIFIER, Encoder, Floats
 
 HEAD = "head.safetensors"
-CLASSIFIER = "AutoModelForSequenceClassification"
 
 
 class Predictor(Protocol):
@@ -31,10 +30,7 @@ class FineTuned:
         self.encoder, self.lowercase = encoder, lowercase
 
     def predict(self, texts: Sequence[str]) -> Floats:
-        def forward(batch: Batch) -> torch.Tensor:
-            return torch.softmax(self.encoder.model(**batch).logits.float(), dim=-1)
-
-        return self.encoder.map(tokenize(self.encoder, texts, self.lowercase), forward)
+        return self.encoder.class_probabilities(tokenize(self.encoder, texts, self.lowercase))
 
 
 class Probe:

@@ -16,6 +16,7 @@ from judgeflow.local import hub
 Floats = NDArray[np.floating[Any]]
 Batch = dict[str, torch.Tensor]
 
+CLASSIFIER = "AutoModelForSequenceClassification"
 MAX_TOKENS = 128  # BERTweet's limit, which its tokenizer does not know
 BATCH_TOKENS = 1536
 PAD_TO = 4
@@ -73,6 +74,10 @@ class Encoder:
                 outputs.append(forward(self.pad([rows[index] for index in batch])).float().cpu())
                 order += batch
         return torch.cat(outputs).numpy()[np.argsort(order)]
+
+    def class_probabilities(self, rows: Sequence[list[int]]) -> Floats:
+        """For a model loaded as a `CLASSIFIER`."""
+        return self.map(rows, lambda batch: self.model(**batch).logits.float().softmax(-1))
 
     def mean_states(self, rows: Sequence[list[int]], layers: Sequence[int] = (-1,)) -> Floats:
         """Each text's mean over tokens of these hidden layers, side by side."""

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from judgeflow.local.encoder import Encoder, Floats
+from judgeflow.local.encoder import CLASSIFIER, Encoder, Floats
 
 
 class Entailment:
     def __init__(self, name: str, **options: Any) -> None:
-        self._encoder = Encoder(name, "AutoModelForSequenceClassification", **options)
+        self._encoder = Encoder(name, CLASSIFIER, **options)
         self.contradiction: int = self._encoder.model.config.label2id["contradiction"]
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """A row for each premise and hypothesis, in which `contradiction` is a column."""
-        encoder = self._encoder
-        return encoder.map(
-            encoder.tokenize(pairs), lambda batch: encoder.model(**batch).logits.float().softmax(-1)
-        )
+        return self._encoder.class_probabilities(self._encoder.tokenize(pairs))

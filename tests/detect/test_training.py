@@ -8,9 +8,9 @@ import pytest
 import judgeflow
 from judgeflow.detect import loop, training
 from judgeflow.detect.detector import Detector
-from judgeflow.detect.members import CLASSIFIER, tokenize
+from judgeflow.detect.members import tokenize
 from judgeflow.detect.recipe import RECIPES, Member, Training, load_recipe
-from judgeflow.local.encoder import Encoder
+from judgeflow.local.encoder import CLASSIFIER, Encoder
 from judgeflow.progress import SILENT
 from judgeflow.tables.read import read_annotations
 from tests.helpers import annotated, enthymemes, results
