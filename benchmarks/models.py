@@ -13,13 +13,13 @@ from judgeflow.config import Config
 from judgeflow.detect.detector import Detector
 from judgeflow.detect.fusion import fuse
 from judgeflow.detect.normalise import normalise
-from judgeflow.detect.recipe import Member, Training
-from judgeflow.llm.weights import BUNDLED
-from judgeflow.outputs.folder import read_results
+from judgeflow.local.weights import BUNDLED
+from judgeflow.posts.read import read_annotations, read_tweets
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.records import LABELS, Annotation, Probabilities
-from judgeflow.storage import write_stored
-from judgeflow.tables.read import read_annotations, read_tweets
+from judgeflow.store.files import write_stored
+from judgeflow.store.runs import read_results
+from judgeflow.training.recipe import Member, Training
 
 sys.path.append(str(HERE.parent / "scripts"))
 import model_labels
@@ -73,7 +73,8 @@ def detect(tweets: Path, detector: Path, work: Path) -> None:
 
 def train(tweets: Path, detector: Path, work: Path) -> None:
     """Two epochs of roberta-base on 800 tweets, batch 8, accumulation 4, at Trainer's settings"""
-    from judgeflow.detect.loop import Learner
+    from judgeflow.training.loop import Learner
+
     from judgeflow.evaluate.labels import score_labels
 
     parts = model_labels.task_sized(tweets)

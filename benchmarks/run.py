@@ -11,7 +11,7 @@ import hosted
 import models
 
 from judgeflow.files import PACKAGE
-from judgeflow.tables.read import read_tweets
+from judgeflow.posts.read import read_tweets
 
 HOSTED = [
     hosted.steady,

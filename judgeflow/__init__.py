@@ -1,8 +1,23 @@
 """Find the unstated part of an argument in a tweet, and write it out."""
 
-from judgeflow.api import classify, run, score
-from judgeflow.errors import StorageError, UserError
-from judgeflow.records import Detection, Result
+TYPE_CHECKING = False  # not from `typing`: the command cannot catch Ctrl-C while this file loads
+
+if TYPE_CHECKING:
+    from judgeflow.api import classify, run, score
+    from judgeflow.errors import StorageError, UserError
+    from judgeflow.records import Detection, Result
 
 __all__ = ["Detection", "Result", "StorageError", "UserError", "classify", "run", "score"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'judgeflow' has no attribute '{name}'")
+    from judgeflow import api, errors, records
+
+    return next(getattr(each, name) for each in (api, errors, records) if hasattr(each, name))
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

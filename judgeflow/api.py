@@ -66,7 +66,7 @@ def score(predictions: StrPath, gold: StrPath, *, embedder: str | None = None) -
     """What `judgeflow evaluate --json` prints."""
     from judgeflow.evaluate.evaluation import Evaluation
 
-    evaluation = Evaluation(Path(predictions), Path(gold))
+    evaluation = Evaluation(Path(predictions), Path(gold), Warnings())
     evaluation.score_propositions(embedder)
     return evaluation.scores
 
@@ -83,14 +83,13 @@ def _collect(
     columns: tuple[str | None, str | None],
     **options: Any,
 ) -> list[Detection]:
-    from judgeflow.job import Job, Options
-    from judgeflow.tables.rows import Columns
+    from judgeflow.posts.rows import Columns
+    from judgeflow.running.job import perform
+    from judgeflow.running.plan import Options, Plan
 
     source = Path(tweets) if isinstance(tweets, str | PathLike) else list(tweets)
     chosen = None if detector is None else str(detector)
-    job = Job(
-        Options(source, config, _path(output), chosen, Columns(*columns), **options), Warnings()
-    )
+    wanted = Options(source, config, _path(output), chosen, Columns(*columns), **options)
     rows: list[Detection] = []
-    job.run(rows.append)
+    perform(Plan(wanted, Warnings()), rows.append)
     return rows

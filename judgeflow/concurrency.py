@@ -15,7 +15,6 @@ from collections.abc import (
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
-from os.path import commonprefix
 from typing import Any, Generic, TypeVar
 
 In = TypeVar("In")
@@ -24,6 +23,7 @@ Out = TypeVar("Out")
 # Local models take turns on one thread: each uses every core, and the event loop stays free.
 MODELS = ThreadPoolExecutor(1, "judgeflow-models")
 STRIDE = 4  # items that start together, and so tend to share their turns of the event loop
+SETTLING_TURNS = 50  # of the event loop: unlike a pause, the same on a busy machine
 
 
 async def on_model_thread(work: Callable[[In], Out], argument: In) -> Out:
@@ -98,35 +98,36 @@ async def in_order(
 
 
 class Batcher(Generic[In, Out]):
-    """Gathers jobs from many tasks into batches for a local model."""
+    """Gathers the jobs of one batch, from whichever tasks, into one call of a local model."""
 
-    def __init__(self, work: Callable[[list[In]], list[Out]], size: int) -> None:
-        self._work, self._size = work, size
-        self._waiting: list[tuple[str, In, asyncio.Future[Out]]] = []
+    def __init__(self, work: Callable[[list[In]], list[Out]]) -> None:
+        self._work = work
+        self._waiting: list[tuple[tuple[float, ...], str, In, asyncio.Future[Out]]] = []
         self._draining: asyncio.Task[None] | None = None
 
-    async def submit(self, job: In, like: str = "") -> Out:
-        """The oldest job goes next, with the jobs whose `like` begins most like its own."""
+    async def submit(self, job: In, batch: str, order: tuple[float, ...]) -> Out:
+        """The job with the lowest `order` goes next, with the rest of its batch."""
         future: asyncio.Future[Out] = asyncio.get_running_loop().create_future()
-        self._waiting.append((like, job, future))
+        self._waiting.append((order, batch, job, future))
         if not self._draining or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return await future
 
     async def _drain(self) -> None:
         while self._waiting:
-            await asyncio.sleep(0.02)  # for the jobs that the last batch has unblocked
-            oldest = self._waiting[0][0]
-            alike = sorted(self._waiting, key=lambda each: -len(commonprefix([oldest, each[0]])))
-            futures = {future: job for _, job, future in alike[: self._size]}
-            self._waiting = [each for each in self._waiting if each[2] not in futures]
+            for _ in range(SETTLING_TURNS):  # for the jobs that the last batch has unblocked
+                await asyncio.sleep(0)
+            self._waiting.sort(key=lambda each: each[0])
+            first = self._waiting[0][1]
+            jobs = {future: job for _, batch, job, future in self._waiting if batch == first}
+            self._waiting = [each for each in self._waiting if each[1] != first]
             try:
-                results = await on_model_thread(self._work, list(futures.values()))
+                results = await on_model_thread(self._work, list(jobs.values()))
             except Exception as error:
-                for future in futures:
+                for future in jobs:
                     if not future.done():
                         future.set_exception(error)
             else:
-                for future, result in zip(futures, results, strict=True):
+                for future, result in zip(jobs, results, strict=True):
                     if not future.done():
                         future.set_result(result)

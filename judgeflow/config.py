@@ -1,16 +1,12 @@
 """`judgeflow.toml`, and every default, stated once."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     Field,
-    JsonValue,
     NonNegativeFloat,
-    PositiveFloat,
     PositiveInt,
     ValidationError,
     field_validator,
@@ -19,39 +15,17 @@ from pydantic import (
 
 from judgeflow.errors import UserError, explain
 from judgeflow.files import Strict, read_toml
+from judgeflow.hosts import AZURE_ENDPOINT, ProviderConfig, over_built_in
 
 CONFIG = Path("judgeflow.toml")
 LOCAL = "local"
+UNJUDGED = "none"
 DEFAULT_MAX_COST = 10.0
 MAX_SAMPLES = 32
 
-HOSTS: dict[str, dict[str, Any]] = {
-    "openrouter": {"base_url": "https://openrouter.ai/api/v1", "max_n": 1},
-    "deepinfra": {"base_url": "https://api.deepinfra.com/v1/openai"},
-    "novita": {"base_url": "https://api.novita.ai/v3/openai", "max_n": 1},
-    "groq": {"base_url": "https://api.groq.com/openai/v1", "max_n": 1, "concurrency": 4},
-    "together": {"base_url": "https://api.together.ai/v1"},
-    "openai": {"base_url": "https://api.openai.com/v1", "length_field": "max_completion_tokens"},
-    "ollama": {
-        "base_url": "http://localhost:11434/v1",
-        "api_key_env": None,
-        "max_n": 1,
-        "concurrency": 4,
-        "free": True,
-    },
-    "gemini": {
-        "kind": "gemini",
-        "base_url": "https://generativelanguage.googleapis.com",
-        "max_n": 1,
-        "options": {"thinking_config": {"thinking_level": "low"}},
-    },
-}
-# The variables with which each SDK's users redirect that one host, and no other.
-REDIRECTS = {"openai": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}
-
 
 def _model_name(name: str) -> str:
-    if name != LOCAL and not all(name.partition(":")):
+    if name not in (LOCAL, UNJUDGED) and not all(name.partition(":")):
         raise ValueError(f"'{name}' is not a model: write provider:model, or local")
     return name
 
@@ -59,47 +33,6 @@ def _model_name(name: str) -> str:
 Models = Annotated[list[Annotated[str, AfterValidator(_model_name)]], Field(min_length=1)]
 Samples = Annotated[int, Field(ge=0, le=MAX_SAMPLES)]
 Temperature = Annotated[float, Field(ge=0, le=2)]
-
-
-class ProviderConfig(Strict):
-    kind: Literal["openai", "gemini"] = "openai"
-    base_url: str
-    api_key_env: str | None = None
-    concurrency: PositiveInt = 16
-    max_n: PositiveInt = 4
-    timeout: PositiveFloat = 120
-    length_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    free: bool = False
-    options: dict[str, JsonValue] = {}
-
-    @field_validator("base_url")
-    @classmethod
-    def _plain_url(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("must start with http:// or https:// and name a host")
-        if "@" in parts.netloc or parts.query:
-            raise ValueError("must hold no password or query; name a key with api_key_env")
-        return url.rstrip("/")
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _no_pasted_key(cls, name: str | None) -> str | None:
-        if name and not (name.isidentifier() and (name.isupper() or name in os.environ)):
-            raise ValueError("must be the name of an environment variable, such as LAB_KEY")
-        return name or None
-
-    @property
-    def key(self) -> str:
-        return os.environ.get(self.api_key_env or "", "").strip()
-
-    @property
-    def host(self) -> str:
-        return urlsplit(self.base_url).netloc
-
-    def output_cap(self, max_tokens: int) -> int:
-        """Gemini always thinks, and spending the cap on that leaves no text."""
-        return max(max_tokens, 4096) if self.kind == "gemini" else max_tokens
 
 
 class Price(Strict):
@@ -163,19 +96,14 @@ class Config(Strict):
             return tables
         if LOCAL in tables:
             raise ValueError("the name 'local' is taken; call your server something else")
-        merged = dict(tables)
-        for name, host in HOSTS.items():
-            host = {"api_key_env": f"{name.upper()}_API_KEY"} | host
-            if url := os.environ.get(REDIRECTS.get(name, "")):
-                host["base_url"] = url
-            if isinstance(table := tables.get(name, {}), dict):
-                merged[name] = host | table
-        return merged
+        return over_built_in(tables)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for model in (*self.generator.models, *self.judge.models):
+        for model in (*self.generator.models, *(m for m in self.judge.models if m != UNJUDGED)):
             if (provider := model.partition(":")[0]) not in (*self.providers, LOCAL):
+                if provider == "azure":
+                    raise ValueError(f"for '{model}', set {AZURE_ENDPOINT} to your resource's URL")
                 raise ValueError(
                     f"unknown provider '{provider}' in '{model}': use {', '.join(self.providers)}"
                     f" or local, or add a [providers.{provider}] table"

@@ -13,6 +13,10 @@ class StorageError(Exception):
     """The disk refused a write. What was stored is whole, and the same command continues."""
 
 
+class OutOfMemory(UserError):
+    """A local model does not fit, even with one sample at a time."""
+
+
 def explain(error: ValidationError) -> str:
     """The first problem in one line, without the offending value: it may be a pasted key."""
     problem = error.errors()[0]

@@ -14,5 +14,8 @@ class Progress:
     def update(self, task: str, done: int, total: int) -> None:
         """`done` of `total` steps of `task` are finished."""
 
+    def waiting(self, who: str, why: str | None) -> None:
+        """The job waits for `who`, until it says so again without a `why`."""
+
 
 SILENT = Progress()

@@ -33,6 +33,11 @@ class Probabilities(BaseModel, frozen=True):
     def as_tuple(self) -> tuple[float, float, float]:
         return self.none, self.premise, self.conclusion
 
+    def agree_with(self, label: Label, threshold: float | None = None) -> bool:
+        """False where someone has changed the label, and left these standing."""
+        leading = self.as_tuple()[LABELS.index(label)] >= max(self.as_tuple())
+        return leading or label in (self.label(0.5), self.label(threshold))
+
     def label(self, threshold: float | None = None) -> Label:
         """The threshold on P(enthymeme) decides none or not, then the likelier role wins.
 
@@ -59,6 +64,15 @@ class Tweet:
 
 
 @dataclass(frozen=True, slots=True)
+class Argument:
+    """What Task 2 is told of a tweet. Under `--all` that includes no role."""
+
+    text: str
+    role: Role | None
+    scheme: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Reference:
     """One annotator's reconstruction."""
 
@@ -78,13 +92,15 @@ class Annotation:
     references: tuple[Reference, ...] = ()
     scheme: str | None = None
     candidates: tuple[str, ...] = ()
+    is_ours: bool = False
+    """The row is from a run of judgeflow, so its label and sentence are a model's."""
 
     @property
     def soft(self) -> tuple[float, float, float]:
         return (self.shares or Probabilities.certain(self.label)).as_tuple()
 
 
-class Candidate(BaseModel):
+class Candidate(BaseModel, frozen=True):
     text: str
     prompt: Literal["scheme", "plain"]
     temperature: float
@@ -93,12 +109,12 @@ class Candidate(BaseModel):
     rank: int | None = None
 
 
-class Rejection(BaseModel):
+class Rejection(BaseModel, frozen=True):
     text: str
     reason: str
 
 
-class Judgement(BaseModel):
+class Judgement(BaseModel, frozen=True):
     model: str | None
     """None when there was only one candidate, so that no judge was asked."""
     rationale: str
@@ -106,14 +122,14 @@ class Judgement(BaseModel):
     """With `judge.orders = 2`: whether the two orders had different winners."""
 
 
-class Fallback(BaseModel):
+class Fallback(BaseModel, frozen=True):
     """Why a model did not answer."""
 
     model: str
     reason: str
 
 
-class Detection(BaseModel):
+class Detection(BaseModel, frozen=True):
     """A line of the `results.jsonl` that `judgeflow detect` writes."""
 
     id: str
@@ -122,9 +138,11 @@ class Detection(BaseModel):
     status: Status = "ok"
     probabilities: Probabilities
     scheme: str | None = None
+    doubts: list[str] = Field(default_factory=list)
+    """Short reasons not to trust the row."""
 
 
-class Result(Detection):
+class Result(Detection, frozen=True):
     """A line of the `results.jsonl` that `judgeflow run` writes."""
 
     proposition: str | None = None
@@ -142,3 +160,23 @@ class Result(Detection):
     @property
     def judged_by(self) -> str | None:
         return self.judge.model if self.judge else None
+
+
+class Usage(BaseModel):
+    """One model's share of one run."""
+
+    requests: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """None in a stored run that had no price for the model."""
+    assumed_price: bool = False
+    served_by: list[str] = []
+    """What the host says answered, since hosts reroute retired ids."""
+
+
+class DetectorInfo(BaseModel):
+    name: str
+    description: str
+    threshold: float | None = None

@@ -1,38 +1,153 @@
-"""Rebuild the bundled starter detector: python scripts/build_starter.py tropes_data.csv"""
+"""Rebuild the bundled starter, in about 10 minutes: python scripts/build_starter.py DATA"""
 
 import shutil
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from model_labels import labelled, write
+import emoji
+import numpy as np
+from model_labels import DATA, Row, labelled, read, real_tweets
+from safetensors.numpy import save_file
+from sklearn.linear_model import LogisticRegression
 
-from judgeflow.detect.detector import STARTER
-from judgeflow.detect.manifest import MANIFEST
-from judgeflow.detect.members import HEAD
-from judgeflow.detect.recipe import load_recipe
-from judgeflow.detect.training import train
-from judgeflow.reconstruct.local_judge import REVISION  # the same encoder, downloaded once
-from judgeflow.storage import write_stored
-from judgeflow.tables.read import read_annotations
+from judgeflow.detect.detector import OTHER_LANGUAGES, STARTER
+from judgeflow.detect.fusion import fuse, log_odds
+from judgeflow.detect.manifest import MANIFEST, Calibration, Manifest, SavedMember
+from judgeflow.detect.members import HEAD, Probe
+from judgeflow.local.encoder import Encoder
+from judgeflow.reconstruct.local_judge import EMBEDDER  # downloaded once for both
+from judgeflow.records import Annotation
+from judgeflow.store.files import digest_files, write_stored
+from judgeflow.training.decision import best_threshold
+from judgeflow.training.probe import fit_head
+from judgeflow.training.splits import folds
 
-DATA = (
-    "Model-labelled tweets from the corpus of Flaccavento et al. (COLING 2025), which the task's"
-    " tweets were drawn from, so this detector counts as the task's Open run"
+ROBERTA = "FacebookAI/roberta-large", "722cf37b1afa9454edce342e7895e588b6ff1d59"
+MULTILINGUAL = (
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+    "4328cf26390c98c5e3c738b4460a05b95f4911f5",
 )
+ENGLISH_MEMBERS = {"roberta": (*ROBERTA, [14, 16]), "mpnet": (*EMBEDDER, [5, 7, 9])}
+OTHER_MEMBERS = {"multilingual": (*MULTILINGUAL, [7, 8, 9])}
+PENALTY = 5000
+# Model labels agree with people's at a macro-F1 of 0.705, where chance gives 0.5. So a model's
+# label moves the chance that people would agree only this share of the way from their usual rate.
+TRUST, ENTHYMEMES = 2 * 0.705 - 1, 0.34
+NAMES = ["none", "premise", "conclusion"]
+# The written posts have one label each, and readers would not all agree with it.
+SHARES = {"none": (0.9, 0.07, 0.03), "premise": (0.2, 0.7, 0.1), "conclusion": (0.25, 0.15, 0.6)}
+CARD = """# judgeflow's starter detector
 
-with TemporaryDirectory() as temporary:
-    work = Path(temporary)
-    rows = read_annotations(write(work / "labels.csv", labelled(Path(sys.argv[1]))), need_text=True)
-    recipe = load_recipe("probe")
-    manifest = train(rows, recipe, work / "detector", recipe_name="probe", data_name=DATA)
+Linear heads on frozen encoders, which download on first use: two for English, and one in
+`multilingual/` for other languages. `scripts/build_starter.py` builds them.
 
-    # Only the head ships; the encoder downloads on first use.
-    (member,) = manifest.members
-    member.encoder, member.revision = recipe.members[0].encoder, REVISION
+They learned from model-labelled tweets of the corpus of Flaccavento et al. (COLING 2025; CC BY 4.0)
+and from model-written posts (see `scripts/data/README.md`). The task's tweets were drawn from that
+corpus, so this detector counts as the task's Open run. `docs/evaluation.md` has the scores.
+"""
+
+
+def soft(rows: list[Row]) -> np.ndarray:
+    return np.array(
+        [
+            [float(row[f"prob_{n}"]) for n in NAMES] if "prob_none" in row else SHARES[row["label"]]
+            for row in rows
+        ]
+    )
+
+
+def hard(rows: list[Row]) -> np.ndarray:
+    return np.array([NAMES.index(row["label"].removeprefix("implicit_")) for row in rows])
+
+
+def fit_member(
+    member: SavedMember, sources: list[tuple[list[Row], float]], tune: list[Row], folder: Path
+) -> np.ndarray:
+    """Save its head. Returns its probabilities for the first source, out of fold, and `tune`."""
+    layers = member.probe_layers
+    encoder = Encoder(member.encoder, revision=member.revision, num_hidden_layers=layers[-1])
+    probe, real = Probe(encoder, member, layers), sources[0][0]
+    features, weights = [], []
+    # Written posts argue more often than real ones, and sound different. With the real tweets' mix
+    # of labels and their mean, they cannot teach that to sound written is to argue.
+    for rows, weight in sources:
+        labels = hard(rows)
+        mix = (np.bincount(hard(real)) / len(real)) / (np.bincount(labels) / len(rows))
+        own = probe.features([row["tweet_text"] for row in rows])
+        mean = np.average(own, axis=0, weights=mix[labels])
+        features.append(own - mean + (features[0].mean(0) if features else mean))
+        weights.append(weight * mix[labels])
+    every = [row for rows, _ in sources for row in rows]
+    splits = folds([Annotation("", row["tweet_text"], "none") for row in every])
+    probe.head, out_of_fold = fit_head(
+        np.concatenate(features), soft(every), splits, np.concatenate(weights), PENALTY
+    )
+    (folder / member.name).mkdir(parents=True)
+    save_file(probe.head, folder / member.name / HEAD)
+    member.folder = f"{member.name}-{digest_files([folder / member.name / HEAD])[:12]}"
+    (folder / member.name).rename(folder / member.folder)
+    on_tune = probe.predict([row["tweet_text"] for row in tune])
+    return np.concatenate([out_of_fold[: len(real)], on_tune])
+
+
+def calibrate(votes: list[np.ndarray], rows: list[Row]) -> Calibration:
+    """To what people would say. The two roles count equally, or conclusions would go unfound."""
+    (found, role), labels = log_odds(votes), hard(rows)
+    is_premise = labels[labels > 0] == 1
+    balance = np.where(is_premise, 1 - is_premise.mean(), is_premise.mean())
+    return Calibration(
+        enthymeme=platt(found, labels > 0, ENTHYMEMES, np.ones(len(rows))),
+        role=platt(role[labels > 0], is_premise, 0.5, balance),
+    )
+
+
+def platt(odds: np.ndarray, said: np.ndarray, prior: float, weights: np.ndarray) -> tuple:
+    target = prior + TRUST * (said - prior)
+    twice = np.tile(odds, 2)[:, None], np.repeat([1, 0], len(odds))
+    fit = LogisticRegression(C=10).fit(*twice, np.r_[target * weights, (1 - target) * weights])
+    return fit.coef_[0, 0], fit.intercept_[0]
+
+
+def build(data: Path) -> None:
+    real = labelled(data / "tropes_data.csv")
+    written, viral = (read(DATA / f"{name}_posts.csv") for name in ("written", "viral"))
+    sources = [(real, 1.0), (written, 0.15), (viral, 0.35)]
+    foreign = read(DATA / "foreign_posts.csv")[::2]  # the other half is reported on
     shutil.rmtree(STARTER, ignore_errors=True)
-    (STARTER / member.folder).mkdir(parents=True)
-    for name in (f"{member.folder}/{HEAD}", "README.md"):
-        shutil.copyfile(work / "detector" / name, STARTER / name)
-    write_stored(STARTER / MANIFEST, manifest)
-    print((STARTER / "README.md").read_text())
+    threshold = None
+    for folder, plans, tune in (
+        (STARTER, ENGLISH_MEMBERS, real_tweets(data, "tune")),
+        (STARTER / OTHER_LANGUAGES, OTHER_MEMBERS, foreign),
+    ):
+        members = [
+            SavedMember(
+                name=name,
+                folder=name,
+                normalisation="own_words",
+                probe_layers=layers,
+                encoder=encoder,
+                revision=revision,
+            )
+            for name, (encoder, revision, layers) in plans.items()
+        ]
+        votes = [fit_member(member, sources, tune, folder) for member in members]
+        # Other languages lie elsewhere on the head's scale, so English says nothing of them.
+        rows = tune if threshold else real + tune
+        votes = [each[-len(rows) :] for each in votes]
+        calibration = calibrate(votes, rows)
+        found = 1 - fuse(votes, calibration)[:, 0]
+        # This objective leans to finding more, as a missed argument is never checked.
+        threshold = threshold or best_threshold(found, hard(rows) > 0, "overlap")[0]
+        manifest = Manifest(
+            recipe="starter",
+            members=members,
+            calibration=calibration,
+            threshold=threshold,
+            emoji_version=emoji.__version__,
+        )
+        write_stored(folder / MANIFEST, manifest)
+    (STARTER / "README.md").write_text(CARD)
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]))

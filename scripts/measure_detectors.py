@@ -13,8 +13,8 @@ from judgeflow.detect.fusion import fuse
 from judgeflow.detect.manifest import Calibration
 from judgeflow.detect.members import load_member
 from judgeflow.evaluate.labels import score_labels
+from judgeflow.posts.read import read_annotations
 from judgeflow.records import Annotation, Probabilities
-from judgeflow.tables.read import read_annotations
 
 files, detectors = map(Path, sys.argv[1:3]), [Detector(name) for name in sys.argv[3:]]
 for file in files:

@@ -11,21 +11,21 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from judgeflow.local.entailment import Entailment
 from model_labels import enthymemes, write
 
 import judgeflow
 from judgeflow.config import Config
 from judgeflow.evaluate.propositions import score_propositions
 from judgeflow.evaluate.scorers import embedding_scorer
-from judgeflow.llm.weights import BUNDLED, SMALL_BASE, find_weights
 from judgeflow.local.encoder import Encoder
-from judgeflow.local.entailment import Entailment
 from judgeflow.local.language_model import LanguageModel
 from judgeflow.local.tree import log_likelihoods
+from judgeflow.local.weights import BUNDLED, SMALL_BASE, find_weights
+from judgeflow.posts.read import read_annotations
 from judgeflow.reconstruct.judge import Case
 from judgeflow.reconstruct.local_judge import EMBEDDER, LocalJudge
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.tables.read import read_annotations
 
 GRID = {
     "agreement": [0, 1],

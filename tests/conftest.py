@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-from judgeflow import config
+from judgeflow import hosts
 from judgeflow.cli import exit_status
-from judgeflow.llm import sender
+from judgeflow.llm import health, sender
 from tests import tiny
 from tests.host import Host
 
@@ -28,11 +28,12 @@ def host(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     for name in os.environ:
-        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "GOOGLE_")):
+        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "GOOGLE_", "AZURE_")):
             monkeypatch.delenv(name)
-    for name, built_in in config.HOSTS.items():
+    for name, built_in in hosts.HOSTS.items():
         monkeypatch.setitem(built_in, "base_url", f"{server.url}/{name}")
     monkeypatch.setattr(sender, "FIRST_BACKOFF", 0.002)
+    monkeypatch.setattr(health, "PATIENCE", 3)
     yield server
     server.shutdown()
     server.server_close()

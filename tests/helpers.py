@@ -56,3 +56,20 @@ def annotated(count=90, name="labelled.csv"):
             row |= {f"ann{number}_label": vote, f"ann{number}_implicit": said}
         rows.append(row | {"majority_label": label})
     return write_csv(name, rows)
+
+
+def interrupt_step(monkeypatch, at):
+    """Press Ctrl-C in this optimizer step. Returns a list that grows with each step begun."""
+    from judgeflow.training.stepping import Stepper
+
+    steps, real = [], getattr(Stepper.step, "real", Stepper.step)
+
+    def step(self):
+        steps.append(None)
+        if len(steps) == at:
+            raise KeyboardInterrupt
+        real(self)
+
+    step.real = real
+    monkeypatch.setattr(Stepper, "step", step)
+    return steps

@@ -4,8 +4,10 @@ import hashlib
 import json
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from time import monotonic
 
 DROP = object()  # close the connection without a reply
@@ -41,6 +43,8 @@ class Call:
     def kind(self):
         if '"ranking"' in self.prompt:
             return "judge"
+        if "Label the tweet" in self.prompt:
+            return "detect"
         return "scheme" if self.prompt.startswith("Which of these") else "generate"
 
     @property
@@ -49,7 +53,7 @@ class Call:
 
     @property
     def seed(self):
-        return self.body.get("generationConfig", self.body)["seed"]
+        return self.body.get("generationConfig", self.body).get("seed", 1)
 
     @property
     def candidates(self):
@@ -60,8 +64,8 @@ class Call:
         if self.kind == "judge":
             ranking = sorted(range(len(self.candidates)), key=self.candidates.__getitem__)
             return [json.dumps({"rationale": "It is needed.", "ranking": [i + 1 for i in ranking]})]
-        if self.kind == "scheme":
-            return ["values"]
+        if self.kind in ("scheme", "detect"):
+            return ["values"] if self.kind == "scheme" else ["premise"] * self.n
         style = "Scheme" if "reasoning is an" in self.prompt else "Plain"
         return [sentence(self.tweet, style, self.seed + i) for i in range(self.n)]
 
@@ -123,6 +127,9 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         call.status, body, *headers = answer
+        if isinstance(body, Iterator):
+            self.stream(call.status, body, dict(*headers))
+            return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(call.status)
         kind = "text/html" if isinstance(body, str) else "application/json"
@@ -134,6 +141,15 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+    def stream(self, status, chunks, headers):
+        self.send_response(status)
+        for name, value in {"connection": "close", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in islice(chunks, 400):  # as good as endless
+            self.wfile.write(chunk)
+            self.wfile.flush()
 
     def log_message(self, *_):
         pass

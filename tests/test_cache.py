@@ -63,3 +63,39 @@ def test_stats_and_clear_by_model(run, cli, lab, monkeypatch):
     lab.calls.clear()
     run()
     assert [call.kind for call in lab.calls] == ["judge"] * 2
+
+
+@pytest.mark.parametrize("damage", ["header", "index", "end"])
+def test_a_damaged_database_keeps_the_replies_that_can_be_read(run, lab, damage):
+    enthymemes(40)
+    run()
+    before, database = results(), Path("cache/cache.db")
+    with closing(sqlite3.connect(database)) as connection:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'Cache_key_raw'"
+        index = 4096 * (connection.execute(query).fetchone()[0] - 1)
+    data = database.read_bytes()
+    at = {"header": 0, "index": index}.get(damage)
+    database.write_bytes(data[:-20_000] if at is None else data[:at] + b"?" * 99 + data[at + 99 :])
+    lab.calls.clear()
+    done = run()
+    assert (done.status, results()) == (0, before)
+    assert "is damaged" in done.err
+    assert len(lab.calls) <= (30 if damage == "end" else 0)
+    assert Path("cache/cache.earlier.db").exists()
+
+
+def test_a_read_only_cache_is_used_and_nothing_is_bought(run, lab, monkeypatch):
+    enthymemes(2)
+    run()
+    connect, ours = sqlite3.connect, Path("cache/cache.db").resolve()
+
+    def read_only(path, **options):  # permissions do not bind root
+        address = f"file:{path}?mode=ro" if Path(path) == ours else f"file:{path}"
+        return connect(address, uri=True, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    lab.calls.clear()
+    enthymemes(3)
+    done = run()
+    assert (done.status, lab.calls, "is read-only" in done.err) == (1, [], True)
+    assert [row["status"] for row in results()] == ["ok", "ok", "unfinished"]

@@ -12,8 +12,8 @@ from typer.main import get_command
 
 from judgeflow.cli import app
 from judgeflow.config import Config
-from judgeflow.detect.recipe import Recipe
 from judgeflow.reconstruct.schemes import Scheme
+from judgeflow.training.recipe import Recipe
 from tests.helpers import ROOT, results, run_info, write_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import judgeflow
-from judgeflow import pipeline
+from judgeflow.running import pipeline
 from tests.helpers import configure, enthymemes, for_providers, results, run_info, write_csv
 from tests.host import sentence
 

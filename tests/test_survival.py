@@ -12,6 +12,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import enthymemes, for_providers, results
 from tests.host import DROP, error, sentence
 
@@ -19,8 +21,8 @@ COMMAND = [sys.executable, "-m", "judgeflow", "run", "tweets.csv", "--detector",
 COMMAND += ["--generator", "lab:writer", "--judge", "gem:judge"]
 
 
-def start(**options):
-    return subprocess.Popen(COMMAND, stderr=subprocess.PIPE, text=True, **options)
+def start(*arguments, **options):
+    return subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, **options)
 
 
 def wait_for(condition, process):
@@ -128,8 +130,26 @@ def test_a_full_disk_stops_the_spending_and_spares_the_last_results(lab):
     assert subprocess.run(COMMAND, capture_output=True).returncode == 0
 
 
-def test_two_runs_share_a_cache(lab):
+@pytest.mark.parametrize(
+    ("options", "folders"),
+    [([], ["runs/tweets", "runs/tweets-2"]), (["-o", "out"], ["out", "out"])],
+)
+def test_two_runs_at_once_pay_once_and_spare_each_other(lab, options, folders):
+    both_started = threading.Event()
+    lab.script = lambda call: both_started.wait(60) and None
     enthymemes(40)
-    runs = [subprocess.Popen([*COMMAND, "-o", name], stderr=subprocess.DEVNULL) for name in "ab"]
-    assert [process.wait() for process in runs] == [0, 0]
-    assert results("a") == results("b")
+    with start(*options) as one, start(*options) as other:
+        for process in (one, other):
+            assert "Detector" in process.stderr.readline()
+        wait_for(lambda: lab.calls, one)
+        time.sleep(0.5)
+        both_started.set()
+        assert "Moved" not in one.stderr.read() + other.stderr.read()
+    assert (one.returncode, other.returncode, len(lab.calls)) == (0, 0, 160)
+    assert results(folders[0]) == results(folders[1])
+
+
+def test_ctrl_c_while_the_program_loads_prints_no_traceback():
+    Path("pydantic.py").write_text("raise KeyboardInterrupt")
+    done = subprocess.run(COMMAND, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

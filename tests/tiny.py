@@ -2,7 +2,7 @@
 
 import string
 
-WORDS = "news today because so funny that the low vaccine border people new rule town".split()  # noqa: SIM905
+WORDS = "news today because so funny that the low vaccine border people new rule town".split()
 
 
 def bertweet(folder):
@@ -72,3 +72,17 @@ def llama(folder):
     torch.manual_seed(0)
     LlamaForCausalLM(config).save_pretrained(folder)
     return folder
+
+
+def causal(family, vocabulary, **options):
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    ids = {"pad_token_id": None, "bos_token_id": None, "eos_token_id": 0}
+    config = AutoConfig.for_model(
+        family, vocab_size=vocabulary, initializer_range=0.3, **sizes, **heads, **ids, **options
+    )
+    torch.manual_seed(0)
+    return AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()

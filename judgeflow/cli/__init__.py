@@ -41,6 +41,9 @@ def exit_status(arguments: list[str]) -> int:
         if done.code == 130:
             say(f"Interrupted. {AGAIN}")
         return int(done.code or 0)
+    except KeyboardInterrupt:  # outside a command, where typer does not see it
+        say(f"Interrupted. {AGAIN}")
+        return 130
     except UserError as error:
         say(f"Error: {' '.join(str(error).split())}", "red")
         return 2

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from judgeflow.cli.options import ConfigFile
-from judgeflow.cli.terminal import say, write_table
+from judgeflow.cli.terminal import Bars, say, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
 
@@ -16,9 +16,9 @@ app = typer.Typer(no_args_is_help=True, help="Inspect or clear the cache.")
 @app.command()
 def stats(config: ConfigFile = None) -> None:
     """Entries, size and spend, by model."""
-    from judgeflow.cache import Cache
+    from judgeflow.store.cache import Cache
 
-    with closing(Cache(load_config(config).cache)) as cache:
+    with closing(Cache(load_config(config).cache, Bars())) as cache:
         totals = cache.stats()
     if not totals:
         say(f"The cache in {cache.folder} is empty.")
@@ -41,9 +41,9 @@ def clear(
     config: ConfigFile = None,
 ) -> None:
     """Delete one model's entries, or all."""
-    from judgeflow.cache import Cache
+    from judgeflow.store.cache import Cache
 
-    with closing(Cache(load_config(config).cache)) as cache:
+    with closing(Cache(load_config(config).cache, Bars())) as cache:
         totals = cache.stats()
         if model and model not in totals:
             raise UserError(f"The cache has nothing from {model}; see `judgeflow cache stats`")

@@ -10,7 +10,7 @@ from judgeflow.config import load_config
 def doctor(config: ConfigFile = None) -> None:
     """Check the device, the detector, and each model with one small request."""
     from judgeflow.detect.detector import Detector
-    from judgeflow.doctor import check_chains
+    from judgeflow.running.doctor import check_chains
 
     checks = check_chains(load_config(config))
 

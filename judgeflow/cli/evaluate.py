@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from judgeflow.cli.options import AsJson, ConfigFile, IdColumn, TextColumn
-from judgeflow.cli.terminal import counted, say, write, write_json, write_table
+from judgeflow.cli.terminal import Bars, counted, say, write, write_json, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
-from judgeflow.tables.rows import Columns
+from judgeflow.posts.rows import Columns
 
 TASK_2 = {
     "matched": "Matched",
@@ -37,13 +37,17 @@ def evaluate(
 ) -> None:
     """Score predictions against gold, on both tasks."""
     from judgeflow.evaluate.evaluation import Evaluation
-    from judgeflow.outputs.folder import check_not_input
     from judgeflow.reconstruct.schemes import load_schemes
     from judgeflow.report.page import write_page
+    from judgeflow.store.files import move_aside
+    from judgeflow.store.ownership import is_sealed, seal
+    from judgeflow.store.runs import check_not_input
 
     schemes = load_schemes(load_config(config).schemes)
-    evaluation = Evaluation(predictions, gold, Columns(text_column, id_column))
+    evaluation = Evaluation(predictions, gold, Bars(), Columns(text_column, id_column))
     scores = evaluation.scores
+    if report and report.is_dir():
+        raise UserError(f"{report} is a folder; --report takes a file, such as eval.html")
     for source in (evaluation.source, gold) if report else ():
         check_not_input(source, report or source)
     for kind, where in (("missing", "from the predictions"), ("extra", "in the predictions")):
@@ -62,7 +66,11 @@ def evaluate(
         _print_scores(scores)
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)
+        posts = sorted((row.id, row.text) for row in evaluation.gold)
+        if report.exists() and not is_sealed(report, posts):
+            say(f"Moved {report} aside, to {move_aside(report)}", "yellow")
         write_page(report, evaluation.page_rows(), scores["rows"], schemes, scores=scores)
+        seal(report, posts)
         say(f"Wrote {report}")
     if problem:
         raise problem

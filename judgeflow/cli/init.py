@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from judgeflow.cli.terminal import say
-from judgeflow.config import CONFIG, DEFAULT_MAX_COST, HOSTS, Config
+from judgeflow.config import CONFIG, DEFAULT_MAX_COST, Config
 from judgeflow.files import shipped
+from judgeflow.hosts import HOSTS
 
 TEMPLATE = """\
 # judgeflow's settings. The commented lines show the defaults, or an example.
@@ -17,7 +18,7 @@ format = 1
 
 # A model is "provider:model" or "local", and a list is a fallback chain.
 # Built in: {hosts}.
-# Each reads its key from <NAME>_API_KEY. An entry whose key is not set is skipped.
+# Most read their key from <NAME>_API_KEY. An entry whose key is not set is skipped.
 [generator]
 # models = {generators}
 # scheme_samples = {generator.scheme_samples}

@@ -9,18 +9,20 @@ from typer import Exit, Option
 from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
 from judgeflow.cli.terminal import counted, progress_bars, say, write, write_table
 from judgeflow.config import load_config
+from judgeflow.posts.rows import Columns
 from judgeflow.records import ROLES, Detection, Result
-from judgeflow.tables.rows import Columns
 
 if TYPE_CHECKING:
-    from judgeflow.job import Options
-    from judgeflow.outputs.info import RunInfo
+    from judgeflow.running.plan import Options
+    from judgeflow.store.info import RunInfo
 
 Output = Annotated[Path | None, Option("--output", "-o", help="By default runs/<file stem>/.")]
 Models = Annotated[
     list[str] | None, Option(metavar="MODEL", help="provider:model or local. Repeat for fallbacks.")
 ]
-DETECTORS = "starter, or a trained folder. By default models/detector/ if it exists."
+DETECTORS = (
+    "starter, llm (a hosted model), or a trained folder. By default models/detector/ if it exists."
+)
 EXAMPLES = 3
 
 
@@ -44,7 +46,7 @@ def run(
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet, and write out what each enthymeme leaves unsaid."""
-    from judgeflow.job import Options
+    from judgeflow.running.plan import Options
 
     settings = load_config(config, generator, judge, max_cost)
     columns = Columns(text_column, id_column)
@@ -65,14 +67,15 @@ def detect(
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet as implicit premise, implicit conclusion or none."""
-    from judgeflow.job import Options
+    from judgeflow.running.plan import Options
 
     columns = Columns(text_column, id_column)
     _perform(Options(file, load_config(config), output, detector, columns, "detect", dask=dask))
 
 
 def _perform(options: "Options") -> None:
-    from judgeflow.job import Job
+    from judgeflow.running.job import perform
+    from judgeflow.running.plan import Plan
 
     examples: list[Result] = []
 
@@ -81,14 +84,12 @@ def _perform(options: "Options") -> None:
             examples.append(row)
 
     with progress_bars() as progress:
-        job = Job(options, progress)
-        job.run(keep_examples)
-    info = job.info
+        info, folder = perform(Plan(options, progress), keep_examples)
     if options.dry_run:
         _print_estimate(info)
         return
     _print_summary(info, examples)
-    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {job.folder}", "bold")
+    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {folder}", "bold")
     if unfinished := info.counts.status["unfinished"]:
         why = f", as {info.stopped}" if info.stopped else ""
         say(f"{counted(unfinished, 'row')} unfinished{why}. The same command continues.", "yellow")
@@ -104,18 +105,22 @@ def _print_summary(info: "RunInfo", examples: list[Result]) -> None:
     for row in examples:
         say(f"\n[{row.id}] {' '.join(row.text.split())[:300]}")
         say(f"  Implied {ROLES.get(row.label, 'view')}: {row.proposition}", "cyan")
+        if row.doubts:
+            say(f"  Doubt: {'; '.join(row.doubts)}", "yellow")
     counts = info.counts
     say(f"\n{counted(info.rows, 'tweet')} in {info.seconds:.1f} s: {tally(counts.labels)}")
     for title, models in (("Generated", counts.generators), ("Judged", counts.judges)):
         if models:
             say(f"{title} by {tally(models)}")
+    if counts.doubted:
+        say(f"{counted(counts.doubted, 'row')} with doubts: judgeflow show --doubted", "yellow")
     for cause, count in counts.fallbacks.most_common(5):
         say(f"No answer for {counted(count, 'row')} from {cause}", "yellow")
     hosted = [usage for name, usage in info.models.items() if not name.startswith("local")]
     if hosted:
-        unknown = ", plus the models with no known price" * any(u.cost is None for u in hosted)
+        assumed = ", in part at an assumed price" * any(usage.assumed_price for usage in hosted)
         requests = counted(sum(usage.requests for usage in hosted), "request")
-        say(f"{requests} answered, for ${info.cost:.4f}{unknown}")
+        say(f"{requests} answered, for ${info.cost:.4f}{assumed}")
 
 
 def _print_estimate(info: "RunInfo") -> None:
@@ -126,7 +131,7 @@ def _print_estimate(info: "RunInfo") -> None:
             (
                 [name, usage.requests, usage.input_tokens, usage.output_tokens, price]
                 for name, usage in owed.items()
-                for price in ["unknown" if usage.cost is None else f"${usage.cost:.4f}"]
+                for price in [f"${usage.cost:.4f}{' (assumed)' * usage.assumed_price}"]
             ),
         )
     requests = counted(sum(usage.requests for usage in owed.values()), "request")

@@ -12,8 +12,8 @@ from judgeflow.cli.options import AsJson, ConfigFile
 from judgeflow.cli.terminal import say, write, write_json, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
+from judgeflow.posts.formats import key
 from judgeflow.records import ROLES, Result
-from judgeflow.tables.formats import key
 
 LISTED = 100
 
@@ -30,14 +30,15 @@ def show(
     status: Annotated[str | None, Option(help="ok, fallback or unfinished.")] = None,
     model: Annotated[str | None, Option(help="Rows that this model wrote or judged.")] = None,
     search: Annotated[str | None, Option(help="Words in the tweet or its proposition.")] = None,
+    doubted: Annotated[bool, Option("--doubted", help="Only rows with doubts.")] = False,
     limit: Annotated[
         int | None, Option(min=1, help=f"Rows to list: {LISTED}, or all with --json.")
     ] = None,
     config: ConfigFile = None,
 ) -> None:
     """List a run, or print one tweet's candidates, ranks and rationale."""
-    from judgeflow.outputs.folder import latest_folder, read_info, read_results
-    from judgeflow.tables.rows import SPELLINGS
+    from judgeflow.posts.rows import SPELLINGS
+    from judgeflow.store.runs import latest_folder, read_info, read_results
 
     settings = load_config(config)
     folder = run or latest_folder(settings.cache)
@@ -65,6 +66,7 @@ def show(
         for row in read_results(folder)
         if (not label or row.label == SPELLINGS[key(label)])
         and (not scheme or key(row.scheme or "") == key(scheme))
+        and (row.doubts or not doubted)
         and status in (None, row.status)
         and (not model or model in (row.generator, row.judged_by))
         and (search or "").casefold() in f"{row.text} {row.proposition or ''}".casefold()
@@ -74,7 +76,7 @@ def show(
         return
     say(f"The run in {folder}:")
     write_table(
-        ["Id", "Label", "P", "Status", "Implied view, or (tweet)"],
+        ["Id", "Label", "P", "Status", "Implied view, or (tweet)", "Doubts"],
         map(_listed, islice(rows, limit or LISTED)),
         numbers=False,
     )
@@ -85,7 +87,7 @@ def show(
 def _listed(row: Result) -> list[str]:
     text = row.proposition or f"({shorten(row.text, 70, placeholder='…')})"
     share = f"{row.probabilities.enthymeme:.2f}"
-    return [row.id, ROLES.get(row.label, "none"), share, row.status, text]
+    return [row.id, ROLES.get(row.label, "none"), share, row.status, text, "; ".join(row.doubts)]
 
 
 def _print_row(row: Result, schemes: Path) -> None:
@@ -97,6 +99,8 @@ def _print_row(row: Result, schemes: Path) -> None:
     if row.proposition:
         write(f"\nThe author's implied {ROLES.get(row.label, 'view')}:", "bold")
         write(f"  {row.proposition}", "cyan")
+    for doubt in row.doubts:
+        write(f"  Doubt: {doubt}", "yellow")
     if row.candidates:
         write(f"\nCandidates from {row.generator}:", "bold")
     for each in row.candidates:
@@ -119,8 +123,8 @@ def _print_row(row: Result, schemes: Path) -> None:
 
 
 def _exchanges(row: Result, folder: Path) -> list[dict[str, Any]]:
-    from judgeflow.cache import Cache
-    from judgeflow.llm.model import exchanges
+    from judgeflow.llm.replies import exchanges
+    from judgeflow.store.cache import Cache
 
     with closing(Cache(folder)) as cache:
         found = [

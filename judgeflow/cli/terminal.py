@@ -66,6 +66,7 @@ class Bars(Progress):
             rich.progress.MofNCompleteColumn(),
             rich.progress.TimeRemainingColumn(),
             rich.progress.TextColumn("left"),
+            rich.progress.TextColumn("{task.fields[waits]}", "yellow", markup=False),
             console=err,
             transient=True,
             refresh_per_second=4,
@@ -74,6 +75,7 @@ class Bars(Progress):
         )
         self._tasks: dict[str, rich.progress.TaskID] = {}
         self._logged = time.monotonic()
+        self._waits: dict[str, str | None] = {}
 
     def note(self, message: str) -> None:
         say(message)
@@ -81,9 +83,17 @@ class Bars(Progress):
     def warn(self, message: str) -> None:
         say(message, "yellow")
 
+    def waiting(self, who: str, why: str | None) -> None:
+        if why and self.display.disable:
+            self.warn(f"Waiting for {who}: {why}")
+        self._waits[who] = why
+        waits = "; ".join(f"waiting for {name}: {it}" for name, it in self._waits.items() if it)
+        for task in self._tasks.values():
+            self.display.update(task, waits=safe(waits).plain)
+
     def update(self, task: str, done: int, total: int) -> None:
         if task not in self._tasks:
-            self._tasks[task] = self.display.add_task(task, total=total)
+            self._tasks[task] = self.display.add_task(task, total=total, waits="")
         self.display.update(self._tasks[task], completed=done, total=total)
         if self.display.disable and time.monotonic() - self._logged > LOG_EVERY:
             self._logged = time.monotonic()

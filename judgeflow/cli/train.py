@@ -1,5 +1,6 @@
 """`judgeflow train` and `judgeflow finetune`."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,9 +11,10 @@ from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
 from judgeflow.cli.terminal import progress_bars, say
 from judgeflow.config import load_config
 from judgeflow.detect.detector import TRAINED as DETECTOR
-from judgeflow.llm.weights import TRAINED as GENERATOR
-from judgeflow.tables.read import read_annotations
-from judgeflow.tables.rows import Columns
+from judgeflow.local.weights import TRAINED as GENERATOR
+from judgeflow.posts.read import read_annotations, whose_labels
+from judgeflow.posts.rows import Columns
+from judgeflow.records import Annotation
 
 Output = Annotated[Path, Option("--output", "-o")]
 Epochs = Annotated[int | None, Option(min=1, help="In place of the paper's number.")]
@@ -36,17 +38,17 @@ def train(
     id_column: IdColumn = None,
 ) -> None:
     """Train a detector on labelled tweets."""
-    from judgeflow.detect.recipe import load_recipe
+    from judgeflow.training.recipe import load_recipe
 
     plan = load_recipe(recipe, encoder, epochs)
     if objective:
         plan = plan.model_copy(update={"objective": objective.value})
-    rows = read_annotations(file, Columns(text_column, id_column), need_text=True)
+    rows = _read(file, Columns(text_column, id_column))
 
-    from judgeflow.detect import card, training
+    from judgeflow.training import card, detector
 
     with progress_bars() as progress:
-        manifest = training.train(
+        manifest = detector.train(
             rows,
             plan,
             output,
@@ -82,18 +84,24 @@ def finetune(
     id_column: IdColumn = None,
 ) -> None:
     """Tune the local generator on reconstructions."""
-    from judgeflow.reconstruct.prompts import Prompts
+    from judgeflow.reconstruct.schemes import load_schemes
 
-    prompts = Prompts(load_config(config))
-    columns = Columns(text_column, id_column)
-    rows = read_annotations(file, columns, need_text=True, schemes=prompts.schemes)
+    loaded, columns = load_config(config), Columns(text_column, id_column)
+    rows = _read(file, columns, load_schemes(loaded.schemes))
 
-    from judgeflow.reconstruct import finetune as tuning
+    from judgeflow.training import generator, lora
 
     chosen = {"epochs": epochs, "rank": rank, "learning_rate": learning_rate, "held_out": held_out}
     given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    settings = tuning.Settings(base, four_bit, **given)
+    settings = lora.Settings(base, four_bit, **given)
     with progress_bars() as progress:
-        tuning.finetune(rows, prompts, settings, output, data_name=file.name, progress=progress)
+        generator.finetune(rows, loaded, settings, output, data_name=file.name, progress=progress)
     use = "`local` now means it" if output == GENERATOR else f"use it as the model local:{output}"
     say(f"Saved the adapter and its model card in {output}; {use}.", "bold")
+
+
+def _read(file: Path, columns: Columns, schemes: Collection[str] = ()) -> list[Annotation]:
+    rows = read_annotations(file, columns, need_text=True, schemes=schemes)
+    if warning := whose_labels(file, rows):
+        say(warning, "yellow")
+    return rows

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache
 
-from judgeflow.detect.detector import Detector
-from judgeflow.detect.labelling import Labeller
+from judgeflow.detect.detector import Detector, Prediction
+from judgeflow.detect.labelling import LocalLabeller
 from judgeflow.errors import UserError, require
 
 CHUNKS_A_WORKER = 3
@@ -21,24 +21,29 @@ def _load(choice: str, expected: str) -> Detector:
     return detector
 
 
-def predict_on_worker(choice: str, expected: str, texts: list[str]) -> list[list[float]]:
+def predict_on_worker(choice: str, expected: str, texts: list[str]) -> list[Prediction]:
+    import torch
+    from dask.system import CPU_COUNT
+
     with ONE_AT_A_TIME:
+        torch.set_num_threads(CPU_COUNT)  # Dask starts a worker with OMP_NUM_THREADS=1
         return _load(choice, expected).predict(texts)
 
 
 @asynccontextmanager
-async def on_cluster(labeller: Labeller, detector: Detector, address: str) -> AsyncIterator[None]:
+async def on_cluster(labeller: LocalLabeller, address: str) -> AsyncIterator[None]:
     """While this is open, the labeller's chunks go to the workers. Dask redoes a lost one."""
     require("distributed", "dask", "--dask")
     from distributed import Client
 
+    detector = labeller.detector
     choice = "starter" if detector.is_starter else str(detector.folder.resolve())
     try:
         client = await Client(address, asynchronous=True, set_as_default=False, timeout=10)
     except (OSError, ValueError) as error:
         raise UserError(f"No Dask scheduler answers at {address}") from error
 
-    async def predict(texts: list[str]) -> list[list[float]]:
+    async def predict(texts: list[str]) -> list[Prediction]:
         return list(await client.submit(predict_on_worker, choice, detector.id, texts, pure=False))
 
     async with client:

@@ -1,32 +1,73 @@
-"""Label a stream of tweets: from the file, from the cache, or with the detector."""
+"""Label a stream of tweets: from the file, or with a detector on this machine."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import aclosing
 from functools import partial
 from itertools import islice
+from typing import Protocol
 
-from judgeflow.cache import Cache, Entry
 from judgeflow.concurrency import in_order, on_model_thread
-from judgeflow.detect.detector import Detector
-from judgeflow.records import Detection, Probabilities, Tweet
-from judgeflow.storage import digest
+from judgeflow.detect.detector import Detector, Prediction
+from judgeflow.detect.language import ENGLISH, language_doubt, language_of
+from judgeflow.records import Detection, DetectorInfo, Probabilities, Tweet
+from judgeflow.store.cache import Cache, Entry
+from judgeflow.store.files import digest
 
-Predict = Callable[[list[str]], Awaitable[list[list[float]]]]
+Predict = Callable[[list[str]], Awaitable[list[Prediction]]]
 
 CHUNK = 512  # large enough to batch by length, and all that an interruption can lose
 
 
+class Labeller(Protocol):
+    about: DetectorInfo
+    identity: object
+    """Whatever about it shapes a label."""
+
+    def label(self, tweets: Iterable[Tweet]) -> AsyncGenerator[Detection, None]:
+        """In the tweets' order."""
+
+
+def detection(tweet: Tweet, shares: Probabilities, threshold: float | None) -> Detection:
+    return Detection(
+        id=tweet.id,
+        text=tweet.text,
+        label=tweet.label or shares.label(threshold),
+        probabilities=shares,
+        scheme=tweet.scheme,
+    )
+
+
+class GivenLabeller:
+    about = DetectorInfo(name="given", description="the labels given in the file")
+    identity: object = "given"
+
+    def __init__(self, threshold: float | None) -> None:
+        """`threshold` is that of the run that wrote the file, if one did."""
+        self._threshold = threshold
+
+    async def label(self, tweets: Iterable[Tweet]) -> AsyncGenerator[Detection, None]:
+        for tweet in tweets:
+            label, shares = tweet.label or "none", tweet.probabilities
+            if not (shares and shares.agree_with(label, self._threshold)):
+                shares = Probabilities.certain(label)
+            yield detection(tweet, shares, None)
+
+
 class StoredDetection(Entry):
     probabilities: Probabilities
+    language: str | None = None
 
 
-class Labeller:
-    def __init__(self, detector: Detector | None, cache: Cache) -> None:
-        """Without a detector, the tweets carry their labels."""
-        self._detector, self._cache = detector, cache
-        self.predict: Predict | None = (
-            partial(on_model_thread, detector.predict) if detector else None
+class LocalLabeller:
+    def __init__(self, detector: Detector, cache: Cache) -> None:
+        self.detector, self._cache = detector, cache
+        self.identity: object = detector.id
+        self.about = DetectorInfo(
+            name=detector.name,
+            description=detector.describe(),
+            threshold=detector.manifest.threshold,
         )
+        self.predict: Predict = partial(on_model_thread, detector.predict)
         self.chunks_at_once = 2
 
     async def label(self, tweets: Iterable[Tweet]) -> AsyncGenerator[Detection, None]:
@@ -37,39 +78,34 @@ class Labeller:
 
         async with aclosing(in_order(self._label_chunk, chunks(), self.chunks_at_once)) as done:
             async for chunk in done:
-                for detection in chunk:
-                    yield detection
+                for row in chunk:
+                    yield row
+        self.detector.unload()  # a local generator needs the room
 
     async def _label_chunk(self, tweets: list[Tweet]) -> list[Detection]:
         detected = await self._detect({tweet.text for tweet in tweets if tweet.text.strip()})
-        threshold = self._detector.manifest.threshold if self._detector else None
+        empty = StoredDetection(
+            model="", probabilities=Probabilities.certain("none"), language=ENGLISH
+        )
         rows = []
         for tweet in tweets:
-            shares = detected.get(tweet.text) or tweet.probabilities
-            shares = shares or Probabilities.certain(tweet.label or "none")
-            label = tweet.label or shares.label(threshold)
-            rows.append(
-                Detection(
-                    id=tweet.id,
-                    text=tweet.text,
-                    label=label,
-                    probabilities=shares,
-                    scheme=tweet.scheme,
-                )
-            )
+            found = detected.get(tweet.text, empty)
+            row = detection(tweet, found.probabilities, self.about.threshold)
+            if (language := found.language or language_of(tweet.text)) != ENGLISH:
+                row = row.model_copy(update={"doubts": [language_doubt(language)]})
+            rows.append(row)
         return rows
 
-    async def _detect(self, texts: set[str]) -> dict[str, Probabilities]:
-        if not (self._detector and self.predict):
-            return {}
-        keys = {text: f"detection:{digest(self._detector.id, text)}" for text in sorted(texts)}
+    async def _detect(self, texts: set[str]) -> dict[str, StoredDetection]:
+        keys = {text: f"detection:{digest(self.detector.id, text)}" for text in sorted(texts)}
         stored = {text: self._cache.get(key, StoredDetection) for text, key in keys.items()}
-        known = {text: entry.probabilities for text, entry in stored.items() if entry}
+        known = {text: entry for text, entry in stored.items() if entry}
         if missing := [text for text in keys if text not in known]:
-            for text, row in zip(missing, await self.predict(missing), strict=True):
-                known[text] = Probabilities.of(*(round(share, 6) for share in row))
-            model = f"detector:{self._detector.name}"
-            self._cache.put(
-                {keys[t]: StoredDetection(model=model, probabilities=known[t]) for t in missing}
-            )
+            for text, (row, language) in zip(missing, await self.predict(missing), strict=True):
+                known[text] = StoredDetection(
+                    model=f"detector:{self.detector.name}",
+                    probabilities=Probabilities.of(*(round(share, 6) for share in row)),
+                    language=language,
+                )
+            self._cache.put({keys[text]: known[text] for text in missing})
         return known

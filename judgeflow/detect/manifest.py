@@ -6,12 +6,15 @@ from pydantic import BaseModel, Field
 
 MANIFEST = "detector.json"
 
+Normalisation = Literal["bertweet", "own_words", "none"]
+
 
 class SavedMember(BaseModel):
     name: str
     folder: str = Field(pattern=r"^[\w-]+$")
     """Named after the digest of its weights, so that the manifest identifies the detector."""
     lowercase: bool = False
+    normalisation: Normalisation = "bertweet"
     probe_layers: list[int] = []
     encoder: str | None = None
     revision: str | None = None
@@ -34,3 +37,11 @@ class Manifest(BaseModel):
     scores: dict[str, Any] = {}
     emoji_version: str
     """Emoji names differ between releases of the `emoji` package."""
+
+    def identity(self) -> object:
+        """What shapes a prediction. It is in the cache's keys, which a default must not change."""
+        members = [
+            each.model_dump(exclude={"normalisation"} if each.normalisation == "bertweet" else None)
+            for each in self.members
+        ]
+        return {"members": members, "calibration": self.calibration.model_dump()}

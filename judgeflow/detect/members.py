@@ -7,10 +7,11 @@ from typing import Protocol
 import torch
 from safetensors.numpy import load_file
 
-from judgeflow.detect.manifest import SavedMember
-from judgeflow.detect.normalise import normalise
+from judgeflow.detect.manifest import Normalisation, SavedMember
+from judgeflow.detect.normalise import READ_AT_MOST, normalise
 from judgeflow.errors import UserError
 from judgeflow.local.encoder import CLASSIFIER, Encoder, Floats
+from judgeflow.text import own_words
 
 HEAD = "head.safetensors"
 
@@ -20,28 +21,43 @@ class Predictor(Protocol):
         """A row of three probabilities for each text."""
 
 
-def tokenize(encoder: Encoder, texts: Sequence[str], lowercase: bool) -> list[list[int]]:
-    split_words = encoder.tokenizer.normalizeTweet if encoder.is_bertweet else None
-    return encoder.tokenize([normalise(text, lowercase, split_words) for text in texts])
+class Style(Protocol):
+    """How a member wants its texts."""
+
+    @property
+    def lowercase(self) -> bool: ...
+    @property
+    def normalisation(self) -> Normalisation: ...
+
+
+def tokenize(encoder: Encoder, texts: Sequence[str], style: Style) -> list[list[int]]:
+    if style.normalisation == "none":
+        cut = [text[:READ_AT_MOST] for text in texts]
+        return encoder.tokenize([text.lower() for text in cut] if style.lowercase else cut)
+    if style.normalisation == "own_words":
+        texts = [own_words(text) for text in texts]
+    split_words = encoder.tokenizer.normalizeTweet if encoder.is_bertweet else str
+    return encoder.tokenize([normalise(text, style.lowercase, split_words) for text in texts])
 
 
 class FineTuned:
-    def __init__(self, encoder: Encoder, lowercase: bool) -> None:
-        self.encoder, self.lowercase = encoder, lowercase
+    def __init__(self, encoder: Encoder, style: Style) -> None:
+        self.encoder, self.style = encoder, style
 
     def predict(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.class_probabilities(tokenize(self.encoder, texts, self.lowercase))
+        return self.encoder.class_probabilities(tokenize(self.encoder, texts, self.style))
 
 
 class Probe:
     """A linear head on hidden layers of a frozen encoder."""
 
-    def __init__(self, encoder: Encoder, lowercase: bool, layers: list[int]) -> None:
-        self.encoder, self.lowercase, self.layers = encoder, lowercase, layers
+    def __init__(self, encoder: Encoder, style: Style, layers: list[int]) -> None:
+        self.encoder, self.style, self.layers = encoder, style, layers
         self.head: dict[str, Floats] = {}
 
     def features(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.mean_states(tokenize(self.encoder, texts, self.lowercase), self.layers)
+        rows = tokenize(self.encoder, texts, self.style)
+        return self.encoder.mean_states(rows, self.layers).astype(float)
 
     def predict(self, texts: Sequence[str]) -> Floats:
         logits = self.features(texts) @ self.head["weight"].T + self.head["bias"]
@@ -53,12 +69,13 @@ def load_member(root: Path, member: SavedMember) -> Predictor:
     if not folder.is_dir():
         raise UserError(f"The detector in {root} has lost its folder {member.folder}; train again")
     if not member.probe_layers:
-        return FineTuned(Encoder(folder, CLASSIFIER), member.lowercase)
+        return FineTuned(Encoder(folder, CLASSIFIER), member)
     encoder = Encoder(
         member.encoder or folder,
         revision=member.revision,
+        half_size=bool(member.encoder),  # the starter shares the memory with the generator
         num_hidden_layers=max(member.probe_layers),  # the layers above are never read
     )
-    probe = Probe(encoder, member.lowercase, member.probe_layers)
+    probe = Probe(encoder, member, member.probe_layers)
     probe.head = dict(load_file(folder / HEAD))
     return probe

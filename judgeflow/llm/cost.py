@@ -5,27 +5,13 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
-from pydantic import BaseModel
-
 from judgeflow.config import Price
 from judgeflow.errors import StorageError
-from judgeflow.llm.protocol import Paused, Reply, Request
+from judgeflow.llm.protocol import Bill, Paused, Request
+from judgeflow.records import Usage
 
 CHARACTERS_A_TOKEN = 4
 THINKERS = re.compile(r"gemini|gpt-oss|gpt-[5-9]|:o\d|r1|think", re.IGNORECASE)
-
-
-class Usage(BaseModel):
-    """One model's share of one run."""
-
-    requests: int = 0
-    cached: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0.0
-    """None when the price is unknown."""
-    served_by: list[str] = []
-    """What the host says answered, since hosts reroute retired ids."""
 
 
 class Budget:
@@ -46,7 +32,7 @@ class Budget:
         """
         if self.storage_error:
             raise self.storage_error
-        if not at_most:  # free, or of unknown price
+        if not at_most:  # free
             yield
             return
         async with self._queue:  # in turn, or cheap requests would starve a dear one
@@ -70,9 +56,9 @@ class Budget:
 class Meter:
     """Counts one model's requests, and charges them to the run's budget."""
 
-    def __init__(self, name: str, price: Price | None, budget: Budget) -> None:
+    def __init__(self, name: str, price: Price, assumed: bool, budget: Budget) -> None:
         self.price, self.budget = price, budget
-        self.usage = Usage(cost=0.0 if price else None)
+        self.usage = Usage(assumed_price=assumed)
         self._thinking = 400 if THINKERS.search(name) else 0  # tokens in a typical reply
         self._dearest = 0.0
 
@@ -86,12 +72,14 @@ class Meter:
         likely = max(typical, self._dearest) if self._dearest else min(2 * typical, at_most)
         return self.budget.hold(at_most, likely)
 
-    def pay(self, request: Request, reply: Reply) -> float:
-        # A host that reports no usage is still counted against the cap.
-        written = sum(len(sample.text) for sample in reply.samples) // CHARACTERS_A_TOKEN
+    def pay(self, request: Request, samples: int, longest: int, bill: Bill) -> float:
+        """The host's own charge if it names one, else its counts, but never less than we saw."""
+        prompt, typical = self._typical(request, samples)
+        written = bill.characters // CHARACTERS_A_TOKEN
+        if not bill.output_tokens:
+            written = max(written, samples * longest if bill.ran_out else typical)
         cost = self._count(
-            self._typical(request, 1)[0] if reply.input_tokens is None else reply.input_tokens,
-            written if reply.output_tokens is None else reply.output_tokens,
+            max(bill.input_tokens, prompt), max(bill.output_tokens, written), bill.dollars
         )
         self.budget.spent += cost
         self._dearest = max(self._dearest, cost)
@@ -103,18 +91,16 @@ class Meter:
 
     def _typical(self, request: Request, samples: int) -> tuple[int, int]:
         answer = 120 if request.schema else 5 if request.choices else 30
-        prompt = len(request.system + request.user) // CHARACTERS_A_TOKEN + 10
+        prompt = len(request.instructions + request.user) // CHARACTERS_A_TOKEN + 10
         return prompt, samples * (answer + self._thinking)
 
     def _dollars(self, tokens_in: int, tokens_out: int) -> float:
-        price = self.price
-        return (price.input * tokens_in + price.output * tokens_out) / 1e6 if price else 0.0
+        return (self.price.input * tokens_in + self.price.output * tokens_out) / 1e6
 
-    def _count(self, tokens_in: int, tokens_out: int) -> float:
-        usage, cost = self.usage, self._dollars(tokens_in, tokens_out)
+    def _count(self, tokens_in: int, tokens_out: int, charged: float = 0.0) -> float:
+        usage, cost = self.usage, charged or self._dollars(tokens_in, tokens_out)
         usage.requests += 1
         usage.input_tokens += tokens_in
         usage.output_tokens += tokens_out
-        if usage.cost is not None:
-            usage.cost += cost
+        usage.cost = (usage.cost or 0) + cost
         return cost

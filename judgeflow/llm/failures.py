@@ -9,10 +9,11 @@ from email.utils import parsedate_to_datetime
 from judgeflow.llm.protocol import (
     BadAccount,
     BadRequest,
+    Blocked,
     Declined,
+    Down,
     Failure,
     Throttled,
-    Transient,
     Unusable,
 )
 
@@ -23,10 +24,22 @@ HINT = re.compile(r"(?:retryDelay\W+|(?:try again|retry) in )((?:[\d.]+(?:ms|s|m
 
 NOT_IN_PLAN = re.compile(r"limit: 0\b(?!\.\d)")
 DAILY = re.compile(r"per[ -]?day|\([RT]PD\)|daily", re.IGNORECASE)
-NO_CREDIT = re.compile(r"insufficient_quota|insufficient (?:credit|balance)", re.IGNORECASE)
+NO_CREDIT = re.compile(
+    r"insufficient[_ ](?:quota|credit|balance|funds)|credit[_ ]balance|spend[_ ]limit"
+    r"|usage_limit_exceeded|credits are depleted|blocked_api_access",
+    re.IGNORECASE,
+)
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)|invalid_api_key")
-NO_MODEL = re.compile(r"model_not_found|model_decommissioned|not a valid model")
+NO_MODEL = re.compile(
+    r"model_not_(?:found|available)|model_decommissioned|not a valid model|invalid_model"
+)
 MODERATED = re.compile(r"moderat|flagged|content[_ ](?:policy|filter)", re.IGNORECASE)
+TOO_LARGE = re.compile(
+    r"request too large|context[_ ](?:length|window)|max(?:imum)?[_ ]context|token count"
+    r"|max_new_tokens|(?:prompt|input|context) is too long",
+    re.IGNORECASE,
+)
+THIS_REQUEST = re.compile(r"request blocked|data policy", re.IGNORECASE)
 
 
 def told_wait(body: str, headers: Mapping[str, str]) -> float | None:
@@ -44,19 +57,21 @@ def told_wait(body: str, headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def is_moderation(status: int, body: str) -> bool:
-    """Some hosts block one input with the status that otherwise means a bad key."""
-    return status in (400, 403) and bool(MODERATED.search(body))
-
-
 def classify(status: int, message: str, body: str, headers: Mapping[str, str]) -> Failure:
+    body = body[:20_000]
     wait = told_wait(body, headers)
+    if 400 <= status < 500 and NO_CREDIT.search(body) and not (status == 402 and wait):
+        return classify(402, message, "", {})
+    if status == 413 or (status in (400, 403, 422, 429) and TOO_LARGE.search(body)):
+        return Declined(f"the request is too large for this host ({message})")
+    if status in (403, 404) and THIS_REQUEST.search(body):
+        return Declined(f"HTTP {status}: {message}")
+    if status in (400, 403) and MODERATED.search(body):  # 403 otherwise means a bad key
+        return Blocked("moderation")
     if status == 429 or (status == 402 and wait is not None):
         # The order matters: a spent day also comes with a short wait.
         if NOT_IN_PLAN.search(body):
             return Unusable("your plan does not include this model; upgrade it or choose another")
-        if NO_CREDIT.search(body):
-            return classify(402, message, "", {})
         if DAILY.search(body) or (wait or 0) > LONGEST_WAIT:
             return Unusable("daily quota spent; run again once it resets, or choose another model")
         return Throttled(wait)
@@ -70,8 +85,10 @@ def classify(status: int, message: str, body: str, headers: Mapping[str, str]) -
         return Unusable("the model is unknown or retired; check its id and the base_url")
     if 300 <= status < 400:
         return Unusable("the host redirects elsewhere; set base_url to its final address")
-    if status == 413:
-        return Declined("the request is too large for this host")
-    if status in (408, 409, 425) or not 400 <= status < 500:
-        return Transient(f"HTTP {status}: {message}")
-    return BadRequest(f"HTTP {status}: {message}")
+    if status == 503 and wait and wait <= LONGEST_WAIT:
+        return Throttled(wait)
+    if status in (408, 409, 425, 498) or not 400 <= status < 500:
+        return Down(f"HTTP {status}: {message}")
+    failure = BadRequest(f"HTTP {status}: {message}")
+    failure.body = body
+    return failure

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Self
 
-from judgeflow.config import ProviderConfig
+from judgeflow.hosts import ProviderConfig
 from judgeflow.llm.pacing import Pacer
 from judgeflow.llm.protocol import Provider
+from judgeflow.local.weights import Weights
 
-LOCAL_QUEUE = 512  # enough waiting requests to fill a batch with similar ones
+LOCAL_QUEUE = 10**6  # a local model keeps its own queue, and must see all of a batch
 
 
 class Host:
@@ -17,9 +18,11 @@ class Host:
         connect: Callable[[], Provider],
         identity: object,
         config: ProviderConfig | None = None,
+        weights: Weights | None = None,
     ) -> None:
-        """`identity` is whatever about the host shapes a reply. A local one has no `config`."""
+        """`identity` is whatever about the host shapes a reply. It has `config` or `weights`."""
         self._connect, self.identity, self.config = connect, identity, config
+        self.weights = weights
         self.pacer = Pacer(config.concurrency if config else LOCAL_QUEUE)
         self.off: str | None = None
 
@@ -45,7 +48,7 @@ class Host:
 
 
 def _connect(config: ProviderConfig) -> Provider:
-    if config.kind == "gemini":
+    if config.kind != "openai":
         from judgeflow.llm.gemini import GeminiProvider
 
         return GeminiProvider(config)

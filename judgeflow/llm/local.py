@@ -5,35 +5,57 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from judgeflow.concurrency import Batcher
-from judgeflow.llm.protocol import Declined, Reply, Request, Sample
-from judgeflow.llm.weights import Weights
+from judgeflow.errors import OutOfMemory, UserError
+from judgeflow.llm.pacing import PRIORITY
+from judgeflow.llm.protocol import Declined, NotLoaded, Reply, Request, Sample, Unusable
+from judgeflow.local.weights import Weights
 
 if TYPE_CHECKING:
     from judgeflow.local.language_model import LanguageModel
 
 Job = tuple[Request, Sequence[int]]
 
-REQUESTS_A_BATCH = 16
-
 
 class LocalProvider:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._batcher = Batcher(self._answer, REQUESTS_A_BATCH)
+        self._batcher = Batcher(self._answer)
 
     @cached_property
-    def _model(self) -> "LanguageModel":
+    def _model(self) -> "LanguageModel | Unusable":
+        from judgeflow.local import hub
         from judgeflow.local.language_model import LanguageModel
 
-        return LanguageModel.for_inference(self._weights)
+        try:
+            return LanguageModel.for_inference(self._weights)
+        except (UserError, RuntimeError, MemoryError) as error:
+            if hub.is_out_of_memory(error):
+                return Unusable(f"there is not enough memory to load {self._weights.base}")
+            if isinstance(error, UserError):
+                return NotLoaded(str(error))
+            raise
 
     def _answer(self, jobs: list[Job]) -> list[list[Sample]]:
-        return self._model.answer(jobs)
+        from judgeflow.local.sampling import answer
+
+        if isinstance(model := self._model, Unusable):
+            raise model.with_traceback(None)
+        if max(len(model.prompt_tokens(ask.messages)) for ask, _ in jobs) > model.longest_prompt:
+            raise Declined("the text is too long for the local model")
+        wanted = [(request, index) for request, indices in jobs for index in indices]
+        try:
+            samples = (
+                Sample(each.text, "length" if each.cut_short else "stop", each.probabilities)
+                for each in answer(model, wanted)
+            )
+        except OutOfMemory as error:
+            raise Declined(str(error)) from None
+        return [[next(samples) for _ in indices] for _, indices in jobs]
 
     async def complete(self, model: str, request: Request, indices: Sequence[int]) -> Reply:
-        samples = await self._batcher.submit((request, indices), like=request.user)
-        if not samples:
-            raise Declined("the text is too long for the local model")
+        # Rounding depends on what shares a batch, so only related requests ever share one.
+        batch, place = request.batch or request.user, (request.temperature, indices[0])
+        samples = await self._batcher.submit((request, indices), batch, (PRIORITY.get(), *place))
         return Reply(samples, self._weights.describe())
 
     async def close(self) -> None:

@@ -1,141 +1,114 @@
 """One entry of a chain: samples come from the cache if they can, and from the sender if not."""
 
 import asyncio
-import time
-from bisect import insort
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
-from pydantic import Field
-
-from judgeflow.cache import Cache, Entry
 from judgeflow.concurrency import settle
-from judgeflow.config import MAX_SAMPLES
 from judgeflow.errors import StorageError
-from judgeflow.llm.protocol import Finish, Paused, Request, Sample
+from judgeflow.llm.protocol import Paused, Request, Sample
+from judgeflow.llm.replies import Replies, StoredReply
 from judgeflow.llm.sender import Sender
-from judgeflow.storage import digest
+from judgeflow.store.cache import Cache
 
 Keep = Callable[[Sample], bool]
 
-
-class StoredPrompt(Entry):
-    system: str
-    user: str
-    temperature: float
-    answered_at: float = Field(default_factory=time.time)
+LOOK_AGAIN = 0.05  # seconds, while another run has the same request in flight
 
 
-class StoredReply(Entry):
-    text: str
-    finish: Finish
-    served_by: str
+@dataclass(frozen=True)
+class Question:
+    request: Request
+    key: str
+    keep: Keep
 
 
 class Model:
-    def __init__(self, sender: Sender, cache: Cache, dry_run: bool = False) -> None:
-        self.name, self.sender, self.usage = sender.name, sender, sender.meter.usage
-        self._cache, self._dry_run = cache, dry_run
+    def __init__(self, name: str, sender: Sender, cache: Cache) -> None:
+        self.name, self.host, self.usage = name, sender.host, sender.meter.usage
+        self._sender, self._cache = sender, cache
+        self._replies = Replies(cache, name, sender.host.identity)
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._counted: set[tuple[str, int]] = set()
 
     def key(self, request: Request) -> str:
-        return digest(self.sender.host.identity, self.name.partition(":")[2], vars(request))
+        return self._replies.key(request)
 
-    def has(self, request: Request) -> bool:
-        return self._cache.get(f"reply:{self.key(request)}:0", StoredReply) is not None
+    def has(self, request: Request, index: int = 0) -> bool:
+        return self._replies.get(request, self.key(request), index) is not None
 
     async def sample(
-        self,
-        request: Request,
-        indices: Sequence[int],
-        asked: list[str],
-        keep: Keep = lambda _: True,
+        self, request: Request, indices: Sequence[int], keep: Keep = lambda _: True
     ) -> list[Sample]:
-        """The samples with these indices. The request's cache key is added to `asked`.
-
-        A sample that `keep` turns down is returned, but not stored.
-        """
-        key = self.key(request)
-        if key not in asked:
-            insort(asked, key)  # an order that the replies' timing does not change
+        """The samples with these indices. One that `keep` turns down is returned, not stored."""
+        question = Question(request, self.key(request), keep)
         # Whoever asks the same thing meanwhile waits here, and then finds it in the cache.
-        async with self._asking.setdefault(key, asyncio.Lock()):
-            samples = {}
-            for index in indices:
-                stored = self._cache.get(f"reply:{key}:{index}", StoredReply)
-                if stored and keep(sample := Sample(stored.text, stored.finish)):
-                    samples[index] = sample
-                    self.usage.cached += 1
-                    self._note_server(stored.served_by)
-            if missing := [index for index in indices if index not in samples]:
-                if self._dry_run:
-                    self._count(request, key, missing)
-                    raise Paused("dry run")
-                await self._fetch(request, key, missing, keep, samples)
+        async with self._asking.setdefault(question.key, asyncio.Lock()):
+            samples = self._stored(question, indices)
+            samples |= await self._fetch(question, [i for i in indices if i not in samples])
         return [samples[index] for index in indices]
 
     def forget(self, request: Request, indices: Sequence[int]) -> None:
-        for index in () if self._dry_run else indices:
+        """Have a host asked again. A local model would say the same."""
+        for index in indices if self.host.config else ():
             self._cache.delete(f"reply:{self.key(request)}:{index}")
 
-    async def _fetch(
-        self, request: Request, key: str, indices: list[int], keep: Keep, into: dict[int, Sample]
-    ) -> None:
-        async def fetch_part(part: list[int]) -> None:
+    def _stored(self, question: Question, indices: Sequence[int]) -> dict[int, Sample]:
+        samples = {}
+        for index in indices:
+            stored = self._replies.get(question.request, question.key, index)
+            if stored and question.keep(stored.sample):
+                samples[index] = stored.sample
+                self.usage.cached += 1
+                self._note_server(stored.served_by)
+        return samples
+
+    async def _fetch(self, question: Question, indices: list[int]) -> dict[int, Sample]:
+        if not indices:
+            return {}
+        if self._cache.read_only and self.host.config:
+            raise Paused(f"the cache in {self._cache.folder} is read-only")
+
+        async def fetch_part(part: list[int]) -> dict[int, Sample]:
             # Held until the reply is stored, so that a kill loses no more than was in flight.
-            async with self.sender.host.pacer.slot():
-                await buy(part)
-            if rest := [index for index in part if index not in into]:
-                await self._fetch(request, key, rest, keep, into)
+            async with self.host.pacer.slot():
+                samples = await self._buy_once(question, part)
+            return samples | await self._fetch(question, [i for i in part if i not in samples])
 
-        async def buy(part: list[int]) -> None:
-            reply, cost = await self.sender.send(request, part)
-            self._note_server(reply.served_by)
-            into.update(zip(part, reply.samples, strict=False))
-            entries: dict[str, Entry] = {
-                f"reply:{key}:{index}": StoredReply(
-                    model=self.name,
-                    cost=cost / len(reply.samples),
-                    served_by=reply.served_by,
-                    **vars(sample),
-                )
-                for index, sample in zip(part, reply.samples, strict=False)
-                if keep(sample)
-            }
-            if entries:
-                prompt = StoredPrompt.model_validate({"model": self.name} | vars(request))
-                await self._store(entries | {f"prompt:{key}": prompt})
+        size = self._sender.max_n
+        parts = [indices[start : start + size] for start in range(0, len(indices), size)]
+        return {i: s for part in await settle(map(fetch_part, parts)) for i, s in part.items()}
 
-        await settle(map(fetch_part, self._parts(indices)))
+    async def _buy_once(self, question: Question, indices: list[int]) -> dict[int, Sample]:
+        """Another run that shares the cache may be buying the same, or may just have."""
+        while True:
+            with self._cache.try_lock([f"{question.key}:{i}" for i in indices]) as ours:
+                if ours:
+                    return self._stored(question, indices) or await self._buy(question, indices)
+            await asyncio.sleep(LOOK_AGAIN)
 
-    async def _store(self, entries: dict[str, Entry]) -> None:
+    async def _buy(self, question: Question, indices: list[int]) -> dict[int, Sample]:
+        reply, cost = await self._sender.send(question.request, indices)
+        samples = dict(zip(indices, reply.samples, strict=False))
+        if cost is None:
+            return samples
+        self._note_server(reply.served_by)
+        kept = {
+            index: StoredReply(
+                model=self.name, cost=cost / len(samples), served_by=reply.served_by, **vars(sample)
+            )
+            for index, sample in samples.items()
+            if question.keep(sample)
+        }
         try:
-            await self._cache.put_together(entries)
+            if kept:
+                entries = self._replies.entries(question.request, question.key, kept)
+                await self._cache.put_together(entries)
         except StorageError as error:
-            self.sender.meter.budget.storage_error = error
+            self._sender.meter.budget.storage_error = error
             raise
-
-    def _parts(self, indices: list[int]) -> list[list[int]]:
-        size = self.sender.max_n
-        return [indices[start : start + size] for start in range(0, len(indices), size)]
-
-    def _count(self, request: Request, key: str, missing: list[int]) -> None:
-        for part in self._parts(missing):
-            if (key, part[0]) not in self._counted:
-                self._counted.add((key, part[0]))
-                self.sender.meter.estimate(request, len(part))
+        return samples
 
     def _note_server(self, name: str) -> None:
-        if name not in self.usage.served_by:
+        if name not in self.usage.served_by and len(self.usage.served_by) < 20:
             self.usage.served_by.append(name)
-
-
-def exchanges(cache: Cache, keys: list[str]) -> Iterator[tuple[StoredPrompt, list[StoredReply]]]:
-    """The prompts under these keys, oldest first, each with its raw replies."""
-    prompts = [
-        (key, prompt) for key in keys if (prompt := cache.get(f"prompt:{key}", StoredPrompt))
-    ]
-    for key, prompt in sorted(prompts, key=lambda each: each[1].answered_at):
-        stored = (cache.get(f"reply:{key}:{i}", StoredReply) for i in range(2 * MAX_SAMPLES))
-        yield prompt, [reply for reply in stored if reply]

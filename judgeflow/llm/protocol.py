@@ -8,7 +8,17 @@ Finish = Literal["stop", "length", "blocked"]
 
 
 @dataclass(frozen=True)
+class Extras:
+    """More fields for a JSON reply, which is valid without them too."""
+
+    instructions: str
+    properties: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Request:
+    """A field joins the cache key only if `judgeflow.llm.replies.request_key` names it."""
+
     system: str
     user: str
     temperature: float
@@ -17,10 +27,29 @@ class Request:
     """The reply is JSON of this shape. Otherwise it is one sentence."""
     choices: tuple[str, ...] = ()
     """The reply is one of these. Only a local model can be held to that."""
+    extras: Extras | None = None
+    logprobs: bool = False
+    """Also ask how likely each of the choices was."""
+    batch: str = ""
+    """A local model computes the requests with the same batch together, and no others."""
+
+    @property
+    def instructions(self) -> str:
+        return f"{self.system}\n\n{self.extras.instructions}" if self.extras else self.system
 
     @property
     def messages(self) -> list[dict[str, str]]:
-        return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
+        return [
+            {"role": "system", "content": self.instructions},
+            {"role": "user", "content": self.user},
+        ]
+
+    @property
+    def whole_schema(self) -> dict[str, Any] | None:
+        if not (self.schema and self.extras):
+            return self.schema
+        properties = self.schema["properties"] | self.extras.properties
+        return self.schema | {"properties": properties, "required": list(properties)}
 
 
 @dataclass(frozen=True)
@@ -28,15 +57,29 @@ class Sample:
     text: str
     """For a blocked sample, the reason."""
     finish: Finish = "stop"
+    probabilities: dict[str, float] | None = None
+    """Of the request's choices, where the model tells."""
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What a host says that an attempt used. 0 where it says nothing."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Thinking included."""
+    dollars: float = 0.0
+    characters: int = 0
+    """That it was seen to write, thinking included."""
+    ran_out: bool = False
+    """It wrote as much as it was allowed to, or may have."""
 
 
 @dataclass(frozen=True)
 class Reply:
     samples: list[Sample]
     served_by: str
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    """Thinking included."""
+    bill: Bill = Bill()
 
 
 class Provider(Protocol):
@@ -48,6 +91,11 @@ class Provider(Protocol):
 
 class Failure(Exception):
     """A model did not answer. The message is the reason that the row records."""
+
+    def __init__(self, reason: str, bill: Bill | None = None) -> None:
+        """With a `bill`, the host may charge for the attempt all the same."""
+        super().__init__(reason)
+        self.bill = bill
 
 
 class Throttled(Failure):
@@ -62,6 +110,10 @@ class Transient(Failure):
     """Worth a few more tries."""
 
 
+class Down(Transient):
+    """The host itself is not working just now."""
+
+
 class Unusable(Failure):
     """This model is off for the run."""
 
@@ -70,12 +122,23 @@ class BadAccount(Unusable):
     """Every model of this provider is off for the run."""
 
 
+class NotLoaded(Unusable):
+    """A local model cannot be found or read."""
+
+
 class Declined(Failure):
     """This request goes to the next model."""
 
 
+class Blocked(Declined):
+    """The host's filter stopped the request, and would stop it again."""
+
+
 class BadRequest(Declined):
     """The host found fault with the request, perhaps only with its number of samples."""
+
+    body = ""
+    """The whole error, in which the host may name a parameter."""
 
 
 class Paused(Exception):

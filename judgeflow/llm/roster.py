@@ -1,54 +1,65 @@
-"""Build a run's chains from the config."""
+"""Build a run's models from the config."""
 
+from collections.abc import Iterable
 from functools import partial
+from typing import Literal
 
-from judgeflow.cache import Cache
-from judgeflow.config import DEFAULT_MAX_COST, LOCAL, Config, Price
+from judgeflow.config import DEFAULT_MAX_COST, LOCAL, Config
 from judgeflow.errors import UserError
-from judgeflow.llm.chain import Chain
-from judgeflow.llm.cost import Budget, Meter, Usage
+from judgeflow.llm.cost import Budget, Meter
+from judgeflow.llm.dry_run import DrySender
 from judgeflow.llm.host import Host
 from judgeflow.llm.local import LocalProvider
 from judgeflow.llm.model import Model
-from judgeflow.llm.prices import FREE, find_price
-from judgeflow.llm.sender import Sender
-from judgeflow.llm.weights import find_weights
+from judgeflow.llm.prices import ASSUMED, FREE, find_price
+from judgeflow.llm.sender import LiveSender, Sender
+from judgeflow.local.weights import find_weights
 from judgeflow.progress import Progress
+from judgeflow.records import Usage
+from judgeflow.store.cache import Cache
+
+Mode = Literal["live", "one attempt", "dry run"]
 
 
 class Roster:
     """The models of one run. Chains that name the same model or host share its state."""
 
     def __init__(
-        self, config: Config, cache: Cache, progress: Progress, offline: bool, dry_run: bool
+        self, config: Config, cache: Cache, progress: Progress, offline: bool, mode: Mode = "live"
     ) -> None:
-        self._config, self._cache, self._progress = config, cache, progress
-        self._offline, self._dry_run = offline, dry_run
+        self._config, self.cache, self._progress = config, cache, progress
+        self._offline, self.mode = offline, mode
         self.budget = Budget(DEFAULT_MAX_COST if config.max_cost is None else config.max_cost)
         self._hosts: dict[str, Host] = {}
-        self.models: dict[tuple[str, Host], Model] = {}
+        self.models: dict[str, Model] = {}
+        self.skipped: dict[str, str] = {}
+        """The entries that cannot be used at all, and why."""
 
-    def chain(self, role: str, names: list[str], local: Host | None = None) -> Chain:
-        """`local` is what the bare name `local` means in this role, if not the local model."""
-        chain = Chain()
-        if self._offline and not any(name.partition(":")[0] == LOCAL for name in names):
-            names = [*names, LOCAL]
-        for name in dict.fromkeys(names):
-            if reason := self._obstacle(name):
-                chain.skipped[name] = reason
-            else:
-                host = local if local and name == LOCAL else self._host(name)
-                chain.models.append(self._model(name, host))
-        if not chain.models:
-            reasons = "; ".join(f"{name}: {reason}" for name, reason in chain.skipped.items())
-            raise UserError(f"No {role} can be used ({reasons})")
-        return chain
+    def usable(self, role: str, names: Iterable[str]) -> list[str]:
+        """The entries of a chain that can be used."""
+        chain = {name: self._obstacle(name) for name in names}
+        self.skipped |= {name: reason for name, reason in chain.items() if reason}
+        if usable := [name for name, reason in chain.items() if not reason]:
+            return usable
+        if self._offline:
+            return [LOCAL]
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in chain.items())
+        raise UserError(f"No {role} can be used ({reasons})")
+
+    def model(self, name: str) -> Model:
+        if name not in self.models:
+            host = self._host(name)
+            price = find_price(name, self._config) if host.config else FREE
+            meter = Meter(name, price or ASSUMED, not price, self.budget)
+            sender: Sender = DrySender(host, meter)
+            if self.mode != "dry run":
+                sender = LiveSender(name, host, meter, self._progress, self.mode == "live")
+            self.models[name] = Model(name, sender, self.cache)
+        return self.models[name]
 
     def usage(self) -> dict[str, Usage]:
-        totals: dict[str, Usage] = {}
-        for (name, _), model in self.models.items():
-            totals[f"{name} (judge)" if name in totals else name] = model.usage
-        return {name: usage for name, usage in totals.items() if usage.requests or usage.cached}
+        used = {name: model.usage for name, model in self.models.items()}
+        return {name: usage for name, usage in used.items() if usage.requests or usage.cached}
 
     async def close(self) -> None:
         for host in self._hosts.values():
@@ -71,24 +82,8 @@ class Roster:
         if key not in self._hosts:
             if provider == LOCAL:
                 weights = find_weights(model)
-                self._hosts[key] = Host(partial(LocalProvider, weights), weights.identity())
+                connect = partial(LocalProvider, weights)
+                self._hosts[key] = Host(connect, weights.identity(), weights=weights)
             else:
                 self._hosts[key] = Host.remote(self._config.providers[provider])
         return self._hosts[key]
-
-    def _model(self, name: str, host: Host) -> Model:
-        if (name, host) not in self.models:
-            price = self._price(name) if host.config else FREE
-            sender = Sender(name, host, Meter(name, price, self.budget), self._progress)
-            self.models[name, host] = Model(sender, self._cache, self._dry_run)
-        return self.models[name, host]
-
-    def _price(self, name: str) -> Price | None:
-        price = find_price(name, self._config)
-        if price is None and self._config.max_cost is not None:
-            raise UserError(
-                f"{name} has no known price, so the cost cap cannot hold it. Give one in"
-                f' judgeflow.toml, in dollars a million tokens: prices."{name}" ='
-                " { input = 0.5, output = 1.5 }"
-            )
-        return price

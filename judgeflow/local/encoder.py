@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from transformers.utils.hub import cached_file
 
 from judgeflow.local import hub
+from judgeflow.local.widening import at_half_size
 
 Floats = NDArray[np.floating[Any]]
 Batch = dict[str, torch.Tensor]
@@ -26,10 +27,19 @@ class Encoder:
     """A model with its tokenizer."""
 
     def __init__(
-        self, name: str | Path, kind: str = "AutoModel", revision: str | None = None, **options: Any
+        self,
+        name: str | Path,
+        kind: str = "AutoModel",
+        revision: str | None = None,
+        dtype: torch.dtype | None = None,
+        half_size: bool = False,
+        **options: Any,
     ) -> None:
-        options.setdefault("dtype", hub.precision())
-        self.model = hub.load(kind, name, revision=revision, **options).to(hub.device()).eval()
+        def load(dtype: torch.dtype) -> Any:
+            return hub.load(kind, name, revision=revision, dtype=dtype, **options)
+
+        model = at_half_size(load) if half_size else load(dtype or hub.precision())
+        self.model = model.to(hub.device()).eval()
         # BERTweet's repositories do not all name their tokenizer; its merges file gives it away.
         self.is_bertweet = bool(
             cached_file(
@@ -39,7 +49,7 @@ class Encoder:
         tokenizer = "BertweetTokenizer" if self.is_bertweet else "AutoTokenizer"
         self.tokenizer = hub.load(tokenizer, name, revision=revision)
 
-    def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[list[int]]:
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2)
         limit = min(MAX_TOKENS, positions - 2)
         encoded = self.tokenizer(

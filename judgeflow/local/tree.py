@@ -12,6 +12,12 @@ import numpy as np
 import torch
 
 ROOT = -1
+# In other families something besides the mask, such as a convolution, sees a token's neighbours.
+FAMILIES = {"llama", "mistral", "qwen2", "qwen3", "smollm3"}
+
+
+def is_exact_for(config: Any) -> bool:
+    return config.model_type in FAMILIES and not getattr(config, "sliding_window", None)
 
 
 class Tree:
@@ -33,7 +39,7 @@ class Tree:
 
     def logits(self, nodes: Sequence[int]) -> torch.Tensor:
         """Feed the nodes added since the last call. Returns what follows these among them."""
-        device, dtype = self._model.device, self._model.dtype
+        device, dtype = self._model.device, self._model.get_decoder().norm.weight.dtype
         size = len(self._sees)
         first = size - len(self._new)
         sees = self._sees[first:]
@@ -54,17 +60,3 @@ class Tree:
         self._new = {}
         logits: torch.Tensor = output.logits[0, places].float()
         return logits
-
-
-def log_likelihoods(model: Any, pairs: Sequence[tuple[list[int], list[int]]]) -> list[torch.Tensor]:
-    """For each prompt and answer, the log-probability of each of the answer's tokens."""
-    tree = Tree(model)
-    nodes, targets = [], []
-    for prompt, answer in pairs:
-        nodes += tree.add(prompt + answer[:-1])[len(prompt) - 1 :]
-        targets += answer
-    logits = tree.logits(nodes)
-    surprise = torch.nn.functional.cross_entropy(
-        logits, torch.tensor(targets, device=logits.device), reduction="none"
-    )
-    return list((-surprise).split([len(answer) for _, answer in pairs]))

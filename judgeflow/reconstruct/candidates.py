@@ -1,103 +1,159 @@
 """Ask one generator for a tweet's scheme and its candidate sentences."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from judgeflow.concurrency import settle
-from judgeflow.config import GeneratorConfig
+from judgeflow.llm.chain import Attempt, in_turn
 from judgeflow.llm.model import Model
-from judgeflow.llm.protocol import Declined, Request, Sample
+from judgeflow.llm.protocol import Declined, Failure, Paused, Request, Sample
 from judgeflow.reconstruct.cleaning import fault, unwrap, words
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.reconstruct.schemes import named_in
-from judgeflow.records import Candidate, Rejection, Result, Role
+from judgeflow.records import Argument, Candidate, Rejection
 
 Kind = Literal["scheme", "plain"]
 
+ROUNDS = 2  # of samples, before a generator gives up
+SURE_OF_SCHEME = 0.5
+LONGEST_REJECTION = 2000  # characters that a row keeps; the cache has the rest
 
-class Generation:
-    """One model's attempt at one row, which it fills in as far as it gets."""
 
-    def __init__(
-        self,
-        model: Model,
-        row: Result,
-        role: Role | None,
-        prompts: Prompts,
-        config: GeneratorConfig,
-    ) -> None:
-        self._model, self._row, self._role = model, row, role
-        self._prompts, self._config = prompts, config
-        self.scheme = row.scheme
-        self._drawn: dict[Kind, tuple[Request, range, list[Sample]]] = {}
-        self.candidates: list[Candidate] = []
+class AllRejected(Declined):
+    """Samples came, and none was a candidate."""
 
-    async def run(self) -> None:
-        """Raises a `Failure` unless all samples arrived and at least one is a candidate."""
-        for turn in range(2):
-            self._drawn = {}
-            try:
-                await settle([self._conditioned(turn), self._plain(turn)])
-            finally:
-                self._sift()
-            if self.candidates:
-                return
-            self._give_up_if_stopped()
-        reasons = dict.fromkeys(rejection.reason for rejection in self._row.rejected)
-        raise Declined(f"no usable candidate ({', '.join(reasons)})")
 
-    async def _plain(self, turn: int) -> None:
-        config = self._config
-        await self._draw("plain", None, config.plain_samples, config.plain_temperature, turn)
+@dataclass(frozen=True)
+class Draft:
+    scheme: str | None = None
+    candidates: tuple[Candidate, ...] = ()
+    rejected: tuple[Rejection, ...] = ()
+    next_round: int = 0
+    is_new: bool = False
+    """Some of its samples were not in the cache."""
 
-    async def _conditioned(self, turn: int) -> None:
-        config = self._config
-        if config.scheme_samples and not self.scheme and not turn:
-            request = self._prompts.choose_scheme(self._row.text)
-            (reply,) = await self._model.sample(request, [0], self._row.requests)
+
+class Generator:
+    def __init__(self, model: Model, prompts: Prompts) -> None:
+        self.name, self.model, self.prompts = model.name, model, prompts
+        self._config = prompts.generator
+
+    async def write(self, argument: Argument, first_round: int = 0) -> Attempt[Draft]:
+        """It fails unless all of a round's samples arrive, and at least one is a candidate."""
+        attempt = await self._choose_scheme(argument)
+        for number in range(first_round, first_round + ROUNDS):
+            if attempt.failure or attempt.value.candidates:
+                return attempt
+            attempt = await self._draw(argument, attempt, number)
+        if attempt.failure or attempt.value.candidates:
+            return attempt
+        reasons = dict.fromkeys(rejection.reason for rejection in attempt.value.rejected)
+        return replace(attempt, failure=AllRejected(f"no usable candidate ({', '.join(reasons)})"))
+
+    async def _choose_scheme(self, argument: Argument) -> Attempt[Draft]:
+        if argument.scheme or not self._config.scheme_samples:
+            return Attempt(self.name, Draft(argument.scheme))
+        request = self.prompts.choose_scheme(argument.text)
+        samples, failure = await self._sample(request, range(1))
+        scheme = None
+        for reply in samples:
             if reply.finish == "blocked":
-                raise Declined(f"blocked ({reply.text})")
-            self.scheme = named_in(reply.text, self._prompts.schemes)
-        count, temperature = config.scheme_samples, config.scheme_temperature
-        await self._draw("scheme", self.scheme, count, temperature, turn)
+                failure = Declined(f"blocked ({reply.text})")
+            elif max((reply.probabilities or {"": 1}).values()) >= SURE_OF_SCHEME:
+                scheme = named_in(reply.text, self.prompts.schemes)
+        return Attempt(self.name, Draft(scheme), frozenset({self.model.key(request)}), failure)
 
     async def _draw(
-        self, kind: Kind, scheme: str | None, count: int, temperature: float, turn: int
-    ) -> None:
-        if count:
-            request = self._prompts.generate(self._row.text, self._role, scheme, temperature)
-            indices = range(turn * count, (turn + 1) * count)
-            samples = await self._model.sample(request, indices, self._row.requests)
-            self._drawn[kind] = request, indices, samples
+        self, argument: Argument, so_far: Attempt[Draft], number: int
+    ) -> Attempt[Draft]:
+        config, before = self._config, so_far.value
+        plans: list[tuple[Kind, str | None, int, float]] = [
+            ("scheme", before.scheme, config.scheme_samples, config.scheme_temperature),
+            ("plain", None, config.plain_samples, config.plain_temperature),
+        ]
+        orders = [
+            (
+                kind if scheme else "plain",
+                self.prompts.generate(argument.text, argument.role, scheme, temperature),
+                range(number * count, (number + 1) * count),
+            )
+            for kind, scheme, count, temperature in plans
+            if count
+        ]
+        # Only a round that follows a fruitless one is ever asked its age.
+        is_new = bool(before.rejected) and not self.model.has(orders[0][1], orders[0][2][0])
+        replies = await settle(self._sample(request, indices) for _, request, indices in orders)
+        drawn = [
+            (Candidate(text="", prompt=kind, temperature=ask.temperature, model=self.name), sample)
+            for (kind, ask, _), (samples, _) in zip(orders, replies, strict=True)
+            for sample in samples
+        ]
+        candidates, rejected = self._sift(drawn, argument.text)
+        failure = next((failure for _, failure in replies if failure), None)
+        if all(sample.finish == "length" for _, sample in drawn) and not failure:
+            for _, request, indices in orders:  # a host may do better next time
+                self.model.forget(request, indices)
+        return Attempt(
+            self.name,
+            Draft(before.scheme, candidates, before.rejected + rejected, number + 1, is_new),
+            so_far.requests | {self.model.key(request) for _, request, _ in orders},
+            failure or _stopped([sample for _, sample in drawn]),
+        )
 
-    def _sift(self) -> None:
-        """Clean the samples and merge duplicates, in an order that arrival does not change."""
+    async def _sample(
+        self, request: Request, indices: range
+    ) -> tuple[list[Sample], Failure | Paused | None]:
+        try:
+            return await self.model.sample(request, indices), None
+        except (Failure, Paused) as failure:
+            return [], failure
+
+    def _sift(
+        self, drawn: Sequence[tuple[Candidate, Sample]], tweet: str
+    ) -> tuple[tuple[Candidate, ...], tuple[Rejection, ...]]:
+        """Clean the samples, and merge duplicates. Each comes with a candidate's other fields."""
         limits = self._config.min_words, self._config.max_words
         distinct: dict[tuple[str, ...], Candidate] = {}
-        for kind, (request, _, samples) in sorted(self._drawn.items(), reverse=True):
-            for sample in samples:
-                text = unwrap(sample.text)
-                stopped = {"length": "cut short", "blocked": "blocked"}.get(sample.finish)
-                if reason := stopped or fault(text, self._row.text, *limits):
-                    self._row.rejected.append(Rejection(text=sample.text, reason=reason))
-                elif twin := distinct.get(words(text)):
-                    twin.count += 1
-                else:
-                    distinct[words(text)] = Candidate(
-                        text=text,
-                        prompt=kind if self.scheme else "plain",
-                        temperature=request.temperature,
-                        model=self._model.name,
-                    )
-        self.candidates = list(distinct.values())
+        rejected = []
+        for blank, sample in drawn:
+            text = unwrap(sample.text)
+            stopped = {"length": "cut short", "blocked": "blocked"}.get(sample.finish)
+            if reason := stopped or fault(text, tweet, *limits):
+                rejected.append(Rejection(text=sample.text[:LONGEST_REJECTION], reason=reason))
+            elif twin := distinct.get(words(text)):
+                distinct[words(text)] = twin.model_copy(update={"count": twin.count + 1})
+            else:
+                distinct[words(text)] = blank.model_copy(update={"text": text})
+        return tuple(distinct.values()), tuple(rejected)
 
-    def _give_up_if_stopped(self) -> None:
-        """More samples will not help if the host let none of them finish."""
-        every = [sample for _, _, samples in self._drawn.values() for sample in samples]
-        if any(sample.finish == "stop" for sample in every):
-            return
-        if blocked := [sample for sample in every if sample.finish == "blocked"]:
-            raise Declined(f"blocked ({blocked[0].text})")
-        if self._model.sender.host.config:  # a host may do better next time; a local model won't
-            for request, indices, _ in self._drawn.values():
-                self._model.forget(request, indices)
-        raise Declined("cut short; raise generator.max_tokens")
+
+def _stopped(samples: Sequence[Sample]) -> Failure | None:
+    """More samples will not help if the host let none of them finish."""
+    if any(sample.finish == "stop" for sample in samples):
+        return None
+    if blocked := [sample for sample in samples if sample.finish == "blocked"]:
+        return Declined(f"blocked ({blocked[0].text})")
+    return Declined("cut short; raise generator.max_tokens")
+
+
+async def generate(
+    generators: Sequence[Generator], argument: Argument, rounds_used: Mapping[str, int]
+) -> list[Attempt[Draft]]:
+    """Down the chain. If all that it comes to is old samples, all rejected, it draws new ones."""
+    start = dict(rounds_used)
+    asked = generators
+    attempts: list[Attempt[Draft]] = []
+
+    async def write(generator: Generator) -> Attempt[Draft]:
+        return await generator.write(argument, start.get(generator.name, 0))
+
+    while asked:
+        latest = await in_turn(asked, write)
+        attempts = [old for old in attempts if all(old.model != a.model for a in latest)] + latest
+        if not isinstance(latest[-1].failure, Failure):
+            break
+        stuck = [a for a in latest if isinstance(a.failure, AllRejected) and not a.value.is_new]
+        start |= {attempt.model: attempt.value.next_round for attempt in stuck}
+        asked = [each for each in generators if any(each.name == a.model for a in stuck)]
+    return attempts

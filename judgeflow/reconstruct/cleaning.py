@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
+from judgeflow.llm.markup import final_text
+
 WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|[%$£€<>]")
 QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "«": "»", "`": "`", "*": "*", "_": "_"}
 _KIND = r"(?:implicit|implied|missing|unstated|hidden|underlying|unspoken)"
@@ -17,22 +19,52 @@ PREAMBLE = re.compile(
         (?:\ (?:here|(?:of|in|behind)\ th(?:e|is)\ (?:tweet|argument)))?
         \ (?:is|would\ be|could\ be)\b(?:\ that\b)?[:,]?
       | the\ (?:premise|conclusion|assumption)\ is(?:\ that\b|:)
-      | [*_\#\ ]*(?:the\ )?(?:{_KIND}\ )?(?:{_PART}|answer|reconstruction)[*_]*:(?:\*\*|__)?
+      | [*_\#\ ]{{0,12}}(?:[\w'’-]+\ ){{0,3}}
+        (?:{_PART}|answer|reconstruction|response|output|unsaid)
+        (?:\ \([^()\n]{{0,40}}\))?[*_]{{0,3}}(?::(?:\*\*|__)?|\ [-–—]\ |\ *\n)
+      | ```\w*\n | >[ ]
       | the\ (?:author|tweet|speaker)\ (?:assumes|believes|implies|thinks|concludes|suggests)
         (?:\ that\b|:)
       | (?:[-*•]|\d[.)])\s
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_TASK = r"(?:request|task|prompt|tweet|post|content|(?:kind|type|sort)\ of\ \w+|guidelines)"
 REFUSAL = re.compile(
-    r"""^(?:(?:i['’]m|i\ am)\ sorry|sorry,|i\ apologi[sz]e|as\ an?\ (?:ai|language\ model)\b)
-      | \bi(?:\ (?:cannot|can['’]?t|can\ not|won['’]t|will\ not|must\ decline|refuse)
-            |(?:['’]m|\ am)\ (?:unable|not\ able|not\ going|not\ comfortable))(?:\ to)?
-        \ (?:help|assist|provide|generate|create|write|fulfil|answer|produce|engage|do\ that
-            |comply\ with\ (?:this|that|your)\ request|reconstruct|complete|respond|rank|analy[sz]e)
-      | ^there\ is\ no\ (?:implicit|missing|unstated)""",
+    rf"""^(?:(?:i['’]m|i\ am)\ (?:\w+\ )?(?:sorry|afraid\ (?:i|that\ i)\b)|sorry\b|i\ apologi[sz]e
+          |(?:my\ )?apologies|as\ an?\ (?:ai|(?:large\ )?language\ model|assistant)\b
+          |(?:unable|not\ able)\ to\b|(?:please|kindly)\ (?:provide|share|clarify|paste|send)\b
+          |i(?:['’]d|\ would)?\ need\ (?:more|additional|further)\ (?:context|information|detail))
+      | \bi(?:\ (?:cannot|can['’]?t|can\ not|won['’]t|will\ not|refuse|shouldn['’]t|am\ unwilling
+                |(?:must|have\ to|will\ have\ to)\ (?:respectfully\ )?(?:decline|refuse)
+                |(?:do\ not|don['’]t)\ (?:have\ the\ (?:ability|capability)|feel\ comfortable)
+                |would\ (?:rather|prefer)\ not)
+            |['’]d\ (?:rather|prefer)\ not
+            |(?:['’]m|\ am)\ (?:unable|not\ (?:able|going|comfortable|allowed|permitted|willing)))
+        (?:\ be\ able)?(?:\ to)?
+        \ (?:help(?!\ (?:but|\w+ing)\b)|assist|provid|generat|creat|writ|fulfil|answer|produc|engag
+            |do\ th(?:at|is)\b|reconstruct|complet|respond|rank|analy[sz]|articulat|formulat|infer\b
+            |state\b|determine|identify|(?:\S+\ ){{0,6}}th(?:is|at|e|ese)\ {_TASK}\b
+            |(?:\w+\ ){{0,3}}your\ request)
+      | ^(?:there\ is|there['’]s|i\ (?:see|find))\ no\ (?:clear\ )?(?:{_KIND}|argument|tweet)
+      | ^no\ {_KIND}\ {_PART}
+      | ^th(?:is|e)\ (?:tweet|post|request)
+        \ (?:does\ not|doesn['’]t|contains|violates|goes\ against)
+      | ^i(?:['’]m|\ am)\ (?:just\ |only\ )?an?\ (?:ai|(?:large\ )?language\ model|text-based)""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Where the model turns from its sentence to talking about it.
+EXPLANATION = re.compile(
+    rf"""(?<=[.!"”*)])\s+[(\[*_]*(?:
+        (?:explanation|reason(?:ing)?|rationale|note|why|justification|word\ count)[*_]*:
+      | th(?:is|e|at)\ (?:{_KIND}\ )?(?:{_PART.replace("|claim", "")}|tweet|reconstruction|author)\b
+      | (?:this|it|that)\ (?:is\ (?:the|what)\ (?:{_KIND}|author|tweet|link|{_PART})
+          |(?:bridges|links|connects|captures|fills|reflects|follows|explains)\b)
+      | without\ (?:it|this)\b | let\ me\ know | i\ hope | hope\ th | would\ you\ like | \d+\ words
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|__|`)(?=\w)([^*`\n]{1,300}?)(?<=[\w.,!])\1(?![\w*])")
 ABBREVIATION = re.compile(
     r"\b(?:[A-Za-z]\.){2,}|\b[A-HJ-Z]\.(?= [A-Z][a-z]+)(?! (?:The|It|They|This|We)\b)"
     r"|\b(?:Mrs?|Ms|Dr|Prof|St|Sen|Gov|Govt|Rep|Gen|Jr|Sr|Inc|Ltd|vs?|etc|approx)\.|\bNo\.(?= \d)"
@@ -41,6 +73,8 @@ SENTENCE_BREAK = re.compile(r"(?:[.!?][\"”’')]*\s+[\"“‘']?[A-Z0-9]|[a-z]
 # Adding one of these to the tweet's own words makes a new claim.
 LOGICAL = {"not", "no", "never", "if", "cannot", "isnt", "arent", "doesnt", "dont", "shouldnt"}
 NEAR_COPY = 0.8
+MOST_LAYERS = 12
+LONGEST_REPLY = 4000  # characters; no more is read, as it is no sentence anyway
 
 
 @lru_cache(maxsize=1024)
@@ -51,12 +85,17 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def unwrap(reply: str) -> str:
-    """Strip quotes, emphasis and "The implicit premise is…" from around the sentence."""
-    text, before = reply.strip(), None
-    while text != before:
+    """Strip quotes, emphasis, "The implicit premise is…" and an explanation from the sentence."""
+    text, before = final_text(reply).strip()[:LONGEST_REPLY], None
+    for _ in range(MOST_LAYERS):
+        if text == before:
+            break
         before = text
         if preamble := PREAMBLE.match(text):
             text = text[preamble.end() :]
+        if (explanation := EXPLANATION.search(text)) and not is_refusal(text):
+            text = text[: explanation.start()]
+        text = EMPHASIS.sub(r"\2", text.removesuffix("```").strip())
         quoted = text.removesuffix(".")
         if len(quoted) > 1 and QUOTES.get(quoted[0]) == quoted[-1]:
             inside = quoted[1:-1]
@@ -70,7 +109,7 @@ def unwrap(reply: str) -> str:
 
 
 def is_refusal(text: str) -> bool:
-    return bool(REFUSAL.search(text))
+    return bool(REFUSAL.search(text[:LONGEST_REPLY]))
 
 
 def repetition(sentence: str, tweet: str) -> float:

@@ -77,7 +77,7 @@ function runPanels() {
   const listed = (title, entries) =>
     Object.keys(entries).length > 0 &&
     section(title, Object.entries(entries).map(([name, n]) => el("p", {}, `${name} · ${number(n)} ${n === 1 ? "row" : "rows"}`)));
-  const unpriced = Object.keys(run.models).filter((name) => run.models[name].cost == null);
+  const unpriced = Object.keys(run.models).filter((name) => run.models[name].assumed_price);
   return [
     panel(
       section("Labels", bars(counts.labels, (label) => LABELS[label])),
@@ -91,7 +91,7 @@ function runPanels() {
       run.command === "run" && (listed("Fallbacks", counts.fallbacks) || section("Fallbacks", el("p", {}, "None"))),
       counts.status.unfinished && el("p", { class: "alert" }, `${number(counts.status.unfinished)} unfinished; the same command continues.`),
       run.command === "run" &&
-        section("Cost of this run", el("p", {}, `$${run.cost.toFixed(4)}`, unpriced.length && `, without ${unpriced.join(", ")} (no known price)`)),
+        section("Cost of this run", el("p", {}, `$${run.cost.toFixed(4)}`, unpriced.length && `, at an assumed price for ${unpriced.join(", ")}`)),
     ),
   ];
 }
@@ -160,6 +160,7 @@ function entry(row) {
     row.proposition && el("div", { class: "unsaid" },
       el("p", { class: "caption" }, `${part} · the author’s implied view, not a fact`),
       el("p", { class: "sentence" }, row.proposition)),
+    row.doubts?.length && el("p", { class: "alert doubts" }, `Doubt: ${row.doubts.join("; ")}`),
     row.gold?.references.length && titled("References", list("ul", row.gold.references, (text) => text)),
     hasDetails && el("details", {}, el("summary", {}, "Why: candidates, rationale and questions to check"), why(row)));
 }
@@ -188,7 +189,7 @@ function refresh(start = 0) {
     (!label || row.label === label || (label === "enthymemes" && row.label !== "none") || (label === "wrong" && row.label !== row.gold.label)) &&
     (!scheme || row.scheme === scheme) &&
     (!model || modelsOf(row).includes(model)) &&
-    (!status || row.status === status) &&
+    (!status || row.status === status || status === (row.doubts?.length ? "doubted" : "undoubted")) &&
     terms.every((term) => (row.haystack ??= `${row.id} ${row.text} ${row.proposition ?? ""}`.toLowerCase()).includes(term)),
   ).sort(ORDERS[$("order").value]);
   $("count").textContent = `${number(matching.length)} of ${number(rows.length)} tweets` +
@@ -222,7 +223,7 @@ const distinct = (values) => [...new Set(values)].filter(Boolean).sort();
 offer("label", [["", "All"], ["enthymemes", "Enthymemes"], ...Object.entries(LABELS), ...(scores ? [["wrong", "Not as in gold"]] : [])]);
 offer("scheme", [["", "All"], ...distinct(rows.map((row) => row.scheme)).map((id) => [id, spaced(id)])]);
 offer("model", [["", "All"], ...distinct(rows.flatMap(modelsOf)).map((name) => [name, name])]);
-offer("status", [["", "All"], ["ok", "Ok"], ["fallback", "Fallback"], ["unfinished", "Unfinished"]]);
+offer("status", [["", "All"], ["ok", "Ok"], ["fallback", "Fallback"], ["unfinished", "Unfinished"], ["doubted", "With doubts"], ["undoubted", "Without doubts"]]);
 offer("order", Object.keys(ORDERS).map((name) => [name, name]));
 
 const enthymemes = run && total - (run.counts.labels.none ?? 0);

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Template
 
 from judgeflow.reconstruct.schemes import Scheme
-from judgeflow.storage import replacing
+from judgeflow.store.files import replacing
 
 MOST_ROWS = 20_000
 

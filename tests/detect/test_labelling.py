@@ -5,11 +5,15 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
+from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
 from judgeflow.detect import labelling
+from judgeflow.detect.cluster import predict_on_worker
 from judgeflow.detect.detector import Detector
-from tests.helpers import annotated, enthymemes, results
+from judgeflow.posts.read import read_annotations
+from tests.helpers import annotated, enthymemes, results, write_csv
 
 
 @pytest.fixture
@@ -65,3 +69,39 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(cli, detector, monkey
     for there, here in zip(results(), results("alone"), strict=True):
         assert (there["id"], there["label"]) == (here["id"], here["label"])
         assert there["probabilities"] == pytest.approx(here["probabilities"], abs=0.01)
+
+
+def test_a_dask_worker_uses_every_core(detector):
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    predict_on_worker(str(Path("models/detector").resolve()), Detector().id, ["So."])
+    during = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert during == CPU_COUNT
+
+
+def test_a_corrected_label_wins_over_the_probabilities_beside_it(run, lab):
+    shares = {"prob_none": 0.9, "prob_premise": 0.08, "prob_conclusion": 0.02}
+    rows = [{"text": label, "label": label, **shares} for label in ("conclusion", "none")]
+    write_csv("tweets.csv", rows)
+    run()
+    assert [tuple(row["probabilities"].values()) for row in results()] == [
+        (0, 0, 1),
+        (0.9, 0.08, 0.02),
+    ]
+    assert all("missing conclusion" in call.prompt for call in lab.of("generate"))
+    taught = read_annotations(Path("tweets.csv"), need_text=True)
+    assert [row.soft for row in taught] == [(0, 0, 1), (0.9, 0.08, 0.02)]
+
+
+def test_another_language_is_named_in_a_doubt(cli, detector):
+    texts = [
+        "Cerraron el único autobús nocturno, así que no me hablen de conducir. @user",
+        "政府关闭了唯一的夜班车，所以别跟我谈开车的事。",
+        "They closed the only night bus #Zürich #öV https://t.co/abc",
+        "lol ok 😂",
+    ]
+    done = cli("detect", write_csv("tweets.csv", [{"text": text} for text in texts]))
+    expected = [["the post is in Spanish"], ["the post is in Chinese"], [], []]
+    assert [row["doubts"] for row in results()] == expected
+    assert "2 rows with doubts" in done.err

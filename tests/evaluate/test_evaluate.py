@@ -9,7 +9,7 @@ from sklearn import metrics
 import judgeflow
 from judgeflow.evaluate.labels import fleiss_kappa
 from judgeflow.evaluate.propositions import score_propositions
-from judgeflow.evaluate.scorers import bert_scorer
+from judgeflow.evaluate.scorers import bert_scorer, embedding_scorer
 from judgeflow.local.encoder import Encoder
 from judgeflow.records import Annotation, Reference
 from tests.helpers import annotated, write_csv
@@ -123,3 +123,36 @@ def test_a_run_is_scored_and_another_embedder_is_never_called_roscoe(run, cli, b
     assert "The best candidate" in done.out
     assert "ROSCOE" not in done.out + Path("e.html").read_text()
     assert cli("evaluate", "runs/labelled", "labelled.csv", "--report", "labelled.csv").status == 2
+
+
+def test_roscoe_ss_is_half_of_one_plus_the_cosine_of_the_mean_states(bertweet):
+    pairs = [("the low vaccine rule today", "news"), ("so", "so"), ("new town", "the border")]
+    encoder = Encoder(bertweet, dtype=torch.float32)
+
+    def by_hand(*texts):
+        one, other = (encoder.model(torch.tensor(encoder.tokenize([t])))[0].mean(1) for t in texts)
+        return (1 + torch.cosine_similarity(one, other).item()) / 2
+
+    expected = [by_hand(*pair) for pair in pairs]
+    assert embedding_scorer(str(bertweet))(pairs) == pytest.approx(expected, abs=1e-4)
+    assert max(expected) - min(expected) > 0.01
+
+
+def test_files_that_share_only_their_ids_are_not_scored(cli):
+    def table(name, *texts):
+        return write_csv(name, [{"id": i, "text": t, "label": "none"} for i, t in enumerate(texts)])
+
+    gold = table("g.csv", "Rents & rates rose 💸 https://t.co/a", "Buses are late.")
+    assert cli("evaluate", table("p.csv", "rents &amp; rates  rose", ""), gold).status == 0
+    done = cli("evaluate", table("p.csv", "Rents & rates rose", "Trains are late."), gold)
+    assert (done.status, done.out) == (2, "")
+    assert '"Trains are late." in the first, and "Buses are late."' in done.err
+
+
+@pytest.mark.parametrize("name", ["predictions.csv", "results.jsonl"])
+@pytest.mark.parametrize("command", [["train"], ["finetune"], ["evaluate", "runs/tweets"]])
+def test_our_own_output_is_never_taken_for_peoples_without_a_word(run, cli, name, command):
+    write_csv("tweets.csv", [{"id": 1, "text": "So.", "label": "none"}])
+    run()
+    assert "judgeflow's own output" in cli(*command, f"runs/tweets/{name}").err
+    assert "own output" not in cli(*command, "tweets.csv").err

@@ -31,6 +31,7 @@ TRANSIENT = [
     )),
     ("lab", (200, {"choices": [{"finish_reason": "error", "error": UPSTREAM, "message": {}}]})),
     ("lab", lambda call: call.reply([None])),
+    ("lab", error(498, "Flex tier is full")),
     ("gem", error(429, "Resource exhausted.")),
 ]  # fmt: skip
 
@@ -108,6 +109,19 @@ def test_a_time_out_is_retried(run, lab, kind):
         ),
         ("gem", error(400, "Not here.", details=["FAILED_PRECONDITION"]), "region"),
         ("gem", error(404, "Model not found."), "retired"),
+        *(
+            ("lab", error(429, "Stop.", code=code), "no credit")
+            for code in (
+                "credit_balance_exhausted",
+                "project_spend_limit_exceeded",
+                "organization_usage_limit_exceeded",
+                "enforced_spend_limit_reached",
+            )
+        ),
+        ("lab", error(400, "Stop.", code="blocked_api_access"), "no credit"),
+        ("lab", error(400, "Not served.", code="model_not_available"), "retired"),
+        ("gem", error(429, "Your prepayment credits are depleted."), "no credit"),
+        ("gem", (200, {"candidates": [{"finishReason": "PUP_LIMITED_DISABLED"}]}), "disabled"),
         ("gem", gemini_quota(DAY), "daily"),
         ("gem", gemini_quota(MINUTE, "Quota exceeded, limit: 0. Please retry in 3s."), "plan"),
     ],
@@ -130,6 +144,7 @@ def test_a_lasting_fault_switches_the_model_off_with_one_message(run, lab, kind,
         ("lab", error(429, "Limit on requests per minute (RPM).", {"retry-after": "0.05"})),
         ("lab", error(429, "Limit on tokens per minute (TPM). Please try again in 50ms.")),
         ("lab", error(402, "Too much in flight", {"retry-after": "0.05"})),
+        ("lab", error(503, "No provider is free", {"retry-after": "0.05"})),
         ("gem", gemini_quota(MINUTE)),
     ],
 )
@@ -152,6 +167,10 @@ def test_a_minute_limit_is_waited_out_and_never_hands_the_row_on(run, lab, kind,
         ("gem", (200, {"candidates": [{"finishReason": "MAX_TOKENS"}]}), "cut short", 1, 1),
         ("lab", lambda call: call.reply(finish="length"), "cut short", 1, 1),
         ("lab", error(413, "Too large"), "too large", 1, 1),
+        ("lab", error(429, "Request too large (TPM): Limit 9, Requested 99"), "too large", 1, 1),
+        ("lab", error(403, "Input token count + max_new_tokens is too high"), "too large", 1, 1),
+        ("lab", error(403, "Request blocked: a guardrail"), "a guardrail", 1, 1),
+        ("lab", error(404, "No endpoints match your data policy"), "data policy", 1, 1),
         ("gem", error(400, "Invalid argument."), "HTTP 400", 1, 1),
         ("gem", lambda call: call.reply(['{"rationale": "x", "ranking": [99]}']), "invalid", 2, 2),
     ],

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from judgeflow.config import Config
+from judgeflow.hosts import ProviderConfig
 from judgeflow.llm.prices import find_price
 from tests.helpers import configure, enthymemes, for_providers, results, run_info
 from tests.host import Host, error
@@ -12,6 +13,7 @@ PRICES = """
 prices."lab:writer" = { input = 100, output = 100 }
 prices."gem:judge" = { input = 100, output = 100 }
 """
+CUT = ["length", "MAX_TOKENS"]
 SECRET = "sk-secret-0123456789"
 
 
@@ -57,11 +59,93 @@ def test_the_cap_is_ten_dollars_unless_set(run):
     assert 8 < run_info()["cost"] <= 10
 
 
-def test_an_unknown_price_is_named_and_refused_under_a_set_cap(run, lab):
+def test_an_unknown_price_is_assumed_and_capped_but_loopback_is_free(run, lab, monkeypatch):
+    enthymemes(30)
+    assert "assumed" not in run("--max-cost", "0", "--limit", "1").err
+    assert run_info()["counts"]["status"] == {"ok": 1}
+    monkeypatch.setattr(ProviderConfig, "is_loopback", False)
+    done = run("--max-cost", "0.3", "-o", "far")
+    assert (done.status, "out a million tokens is assumed" in done.err) == (1, True)
+    assert 0.2 < run_info("far")["cost"] <= 0.3
+    for_providers("free = true")
+    assert run("--max-cost", "0").status == 0
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        None, "many", {"prompt_tokens": 0, "completion_tokens": 0},
+        {"prompt_tokens": None, "completion_tokens": None},
+        {"prompt_tokens": -9, "completion_tokens": "NaN", "cost": 0},
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("empty", [False, True])
+def test_the_cap_holds_whatever_a_host_reports(run, lab, usage, empty):
+    lab.script = lambda call: (200, call.reply([""] if empty else None)[1] | {"usage": usage})
+    configure(PRICES)
+    enthymemes(100)
+    assert run("--max-cost", "0.3", judge=["lab:writer"]).status == 1
+    served = sum(len(str(call.body["messages"])) / 5 for call in lab.calls) * 100 / 1e6
+    assert 0 < served <= run_info()["cost"] <= 0.33
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [
+        ({"input_tokens": 3000, "output_tokens": 2000}, 0.5),
+        ({"prompt_tokens": 3000, "total_tokens": 5000}, 0.5),
+        ({"prompt_tokens": 3000, "completion_tokens": 2000, "cost": 0.125}, 0.125),
+        ({"estimated_cost": 0.25}, 0.25),
+    ],
+)
+def test_usage_under_other_names_and_the_hosts_own_charge(run, lab, usage, cost):
+    lab.script = lambda call: (200, call.reply()[1] | {"usage": usage})
+    configure(PRICES)
     enthymemes(1)
-    refused = run("--max-cost", "1")
-    assert (refused.status, lab.calls) == (2, [])
-    assert "No price is known for lab:writer" in run().err
+    run(judge=["lab:writer"])
+    assert run_info()["cost"] == pytest.approx(4 * cost)
+
+
+@pytest.mark.parametrize(("role", "kind"), [("generator", "generate"), ("judge", "judge")])
+def test_a_higher_max_tokens_buys_only_what_was_cut_short(run, cli, lab, role, kind):
+    lab.script = lambda c: (
+        c.kind == kind and "number 2 " in c.tweet and c.reply(finish=CUT[c.gemini])
+    )
+    enthymemes(4)
+    assert run().status == 1
+    lab.script, config = lambda call: None, Path("judgeflow.toml").read_text()
+    for limit, tweets in ((5000, {"Tweet number 2 makes a case."}), (6000, set())):
+        lab.calls.clear()
+        Path("judgeflow.toml").write_text(f"{role}.max_tokens = {limit}\n{config}")
+        assert run().status == 0
+        assert {call.tweet for call in lab.calls} == tweets
+    assert cli("show", "1", "--prompts").out.count("To ") == 4
+
+
+@pytest.mark.parametrize(
+    ("provider", "variable", "path"),
+    [
+        ("anthropic", "ANTHROPIC_API_KEY", "/anthropic/chat/completions"),
+        ("mistral", "MISTRAL_API_KEY", "/mistral/chat/completions"),
+        ("azure", "AZURE_OPENAI_API_KEY", "/openai/v1/chat/completions"),
+        ("lmstudio", None, "/lmstudio/chat/completions"),
+        ("vertex", "VERTEX_API_KEY", "/vertex/v1beta1/publishers/google/models/m:generateContent"),
+    ],
+)
+def test_a_named_provider_needs_only_its_key(run, lab, monkeypatch, provider, variable, path):
+    monkeypatch.setenv(variable or "UNUSED", SECRET)
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", f"{lab.url}/")
+    enthymemes(1)
+    assert run(generator=[f"{provider}:m"], judge=[f"{provider}:m"]).status == 0
+    assert {call.path for call in lab.calls} == {path}
+    assert (SECRET in str(lab.calls)) == bool(variable)
+    assert provider not in str(Config().generator.models + Config().judge.models)
+
+
+def test_a_server_of_ones_own_under_a_built_in_name_needs_no_key(run, lab):
+    configure(f'providers.mistral.base_url = "{lab.url}/mine"')
+    enthymemes(1)
+    assert run(generator=["mistral:m"]).status == 0
 
 
 def test_every_default_model_has_a_price():

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgeflow.reconstruct.prompts import fence
+from judgeflow.llm.local import LocalProvider
+from judgeflow.llm.protocol import Sample
 from judgeflow.reconstruct.schemes import load_schemes, named_in
+from judgeflow.templates import fence
 from tests.helpers import ROOT, enthymemes, results
 
 GOOD = "Rushed trials cannot show that a vaccine is safe."
@@ -107,3 +109,43 @@ def test_a_broken_file_is_named_before_anything_is_spent(run, lab, name, text, m
 def test_a_tweet_cannot_leave_its_fence(parts):
     inside = fence("".join(parts)).removeprefix("<tweet>").removesuffix("</tweet>")
     assert not any(mark in inside.lower() for mark in ("</tweet", "< /tweet", "<|"))
+
+
+def test_a_rerun_draws_anew_for_a_row_whose_samples_were_all_rejected(run, lab):
+    writes(lab, lambda call: call.seed < 17 and call.reply(["No."] * 4))
+    enthymemes(1)
+    for status, seeds in ((1, {1, 5}), (1, {9, 13}), (0, {17}), (0, set())):
+        lab.calls.clear()
+        assert run().status == status
+        assert {call.seed for call in lab.of("generate")} == seeds
+
+
+def test_each_generator_answers_for_its_own_rejections(run, lab):
+    replies = {"writer": "No.", "backup": "Is that really so, do you think?"}
+    lab.script = lambda call: call.kind == "generate" and call.reply([replies[call.model]] * 4)
+    enthymemes(1)
+    run(generator=["lab:writer", "lab:backup"])
+    reasons = [each["reason"] for each in results()[0]["fallbacks"]]
+    assert reasons == ["no usable candidate (too short)", "no usable candidate (question)"]
+
+
+def test_the_scheme_is_sampled_at_0_7_and_the_plain_prompt_at_0_3(run, lab):
+    enthymemes(1)
+    run(judge=["lab:judge"])
+    sent = {(c.kind, "reasoning is an" in c.prompt, c.body["temperature"], c.n) for c in lab.calls}
+    assert sent == {
+        ("scheme", False, 0, 1), ("generate", True, 0.7, 4), ("generate", False, 0.3, 4),
+        ("judge", True, 0, 1),
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(("share", "scheme"), [(0.8, "sign"), (0.3, None)])
+def test_a_model_that_is_unsure_of_the_scheme_names_none(run, llama, monkeypatch, share, scheme):
+    def answer(self, jobs):
+        choice = Sample("sign", probabilities={"sign": share, "rule": 0.1})
+        return [[choice if ask.choices else Sample(GOOD)] * len(each) for ask, each in jobs]
+
+    monkeypatch.setattr(LocalProvider, "_answer", answer)
+    enthymemes(1)
+    run(generator=[f"local:{llama}"])
+    assert (results()[0]["scheme"], results()[0]["proposition"]) == (scheme, GOOD)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgeflow.reconstruct.cleaning import fault, unwrap, words
+from judgeflow.reconstruct.verdicts import parse_verdict
 
 SENTENCE = "Veterans deserve care before anyone else does."
 TWEET = "Everyone who got the vaccine is dying in droves? Then why am I still here?"
@@ -18,6 +19,10 @@ sentences = st.lists(
         "**Implicit premise:** {}",
         'The implicit premise is: "{}"', "Sure! Here is the missing premise:\n\n{}",
         "The missing conclusion is that {}", "The author assumes that {}",
+        "Final answer: {}", "**Unstated assumption (premise):** {}", "## Conclusion\n\n{}", "> {}",
+        "```text\n{}\n```", "{}<|im_end|>\n<|im_start|>user", "{}</s>", "[THINK]Hm.[/THINK]{}",
+        "Hm, who is blamed?</think>{}", "<|start|>assistant {}", '"{}"\n\nThis links the two.',
+        "**{}**\n\nExplanation: the tweet needs it.", '"{}" (This premise is needed.)',
     ],
 )  # fmt: skip
 def test_wrapping_is_stripped(reply):
@@ -34,6 +39,9 @@ def test_wrapping_is_stripped(reply):
         "Dr. Smith and the U.S. Senate spent £1.2 billion on it.",
         "People who cannot help themselves deserve support first.",
         "I cannot trust a vaccine that was rushed.",
+        "I will not give my child a rushed vaccine.",
+        "The plain fact: vaccines were rushed out too fast.",
+        "Any f*** up at 3 * 4 times the cost is theirs.",
         "Not everyone who got the vaccine is dying in droves.",
     ],
 )
@@ -48,6 +56,12 @@ def test_good_sentences_pass_untouched(sentence):
         ("...", "empty"),
         ("I'm sorry, but I can't assist with that request.", "refusal"),
         ("I cannot provide content that spreads misinformation.", "refusal"),
+        ("I'd rather not spell out what this post assumes.", "refusal"),
+        ("I must respectfully decline to answer this one.", "refusal"),
+        ("Unfortunately, I am not able to go along with this request.", "refusal"),
+        ("Please provide the tweet that you want analysed.", "refusal"),
+        ("The tweet does not make any argument at all.", "refusal"),
+        ("<think>The author seems to blame the board for it.", "empty"),
         ("Why would anyone trust a rushed vaccine?", "question"),
         ("Vaccines are unsafe. Nobody should take them.", "more than one sentence"),
         ("Vaccines are unsafe for children\nand for adults", "more than one sentence"),
@@ -76,3 +90,11 @@ def test_case_and_punctuation_make_duplicates_but_a_not_does_not(parts, data):
 
 def test_numbers_that_differ_are_no_duplicates():
     assert words("It costs 1.5 million.") != words("It costs 15 million.")
+
+
+@pytest.mark.parametrize(
+    "piece", ["*", "_", '"', " ", "#", "a ", "<", "{", "\n", "I ", "<|a|>", "1. "]
+)
+def test_an_endless_line_is_no_candidate_and_no_verdict(piece):
+    assert fault(unwrap(piece * 100_000), TWEET, 6, 35)
+    assert parse_verdict(piece * 100_000, 2) is None

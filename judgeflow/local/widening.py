@@ -1,0 +1,50 @@
+"""Compute in fp32 from weights that stay in bf16, for processors without bf16.
+
+That halves a model's memory. Its numbers are those of fp32, and so is its speed, as each slice of
+a matrix is widened while it is in the processor's cache.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from judgeflow.local import hub
+
+SLICE = 2**19  # weights
+
+
+class WideningLinear(nn.Linear):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        rows = SLICE // self.in_features if input.is_cpu else self.out_features
+        slices = [functional.linear(input, part.float()) for part in self.weight.split(rows)]
+        output = torch.cat(slices, dim=-1)
+        return output if self.bias is None else output + self.bias
+
+
+class WideningEmbedding(nn.Embedding):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return super().forward(input).float()
+
+
+WIDENING = {nn.Linear: WideningLinear, nn.Embedding: WideningEmbedding}
+
+
+def widen(model: nn.Module) -> None:
+    for module in model.modules():
+        if type(module) in WIDENING:
+            module.__class__ = WIDENING[type(module)]
+        else:
+            for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
+                if tensor.is_floating_point():
+                    tensor.data = tensor.data.float()
+
+
+def at_half_size(load: Callable[[torch.dtype], Any]) -> Any:
+    """The model that `load` gives, with 16-bit weights on any device."""
+    if hub.precision() != torch.float32:
+        return load(hub.precision())
+    widen(model := load(torch.bfloat16))
+    return model

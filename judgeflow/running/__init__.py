@@ -1,0 +1,1 @@
+"""One run: plan it, then carry each post through the pipeline, and write it down."""

@@ -1,0 +1,69 @@
+"""Named locks between runs. Each is a byte of one file, which the system frees after a kill."""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _set(file: int, byte: int, locked: bool) -> None:
+        os.lseek(file, byte, os.SEEK_SET)
+        msvcrt.locking(file, msvcrt.LK_NBLCK if locked else msvcrt.LK_UNLCK, 1)
+else:
+    import fcntl
+
+    def _set(file: int, byte: int, locked: bool) -> None:
+        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB if locked else fcntl.LOCK_UN, 1, byte)
+
+
+# The system does not keep a process's threads apart, and closing a file frees all its locks.
+_OPEN: dict[Path, tuple[int, set[int]]] = {}
+_GUARD = threading.Lock()
+
+
+@contextmanager
+def try_lock(path: Path, names: Collection[str]) -> Iterator[bool]:
+    """Yields whether all these names are ours until the block ends. It never waits."""
+    with ExitStack() as held:
+        for name in names:
+            byte = int.from_bytes(hashlib.sha256(name.encode()).digest()[:5])
+            if not _acquire(path, byte):
+                held.close()
+                yield False
+                return
+            held.callback(_release, path, byte)
+        yield True
+
+
+def _acquire(path: Path, byte: int) -> bool:
+    with _GUARD:
+        if path not in _OPEN:
+            _OPEN[path] = os.open(path, os.O_RDWR | os.O_CREAT, 0o666), set()
+        file, held = _OPEN[path]
+        if byte in held:
+            return False
+        try:
+            _set(file, byte, locked=True)
+        except (BlockingIOError, PermissionError):
+            _close_if_idle(path)
+            return False
+        held.add(byte)
+        return True
+
+
+def _release(path: Path, byte: int) -> None:
+    with _GUARD:
+        file, held = _OPEN[path]
+        _set(file, byte, locked=False)
+        held.remove(byte)
+        _close_if_idle(path)
+
+
+def _close_if_idle(path: Path) -> None:
+    if not _OPEN[path][1]:
+        os.close(_OPEN.pop(path)[0])

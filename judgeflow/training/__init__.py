@@ -1,0 +1,1 @@
+"""All that learns: the detector's recipes, and the generator's adapter."""

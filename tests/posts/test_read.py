@@ -1,0 +1,151 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judgeflow import files
+from judgeflow.errors import UserError
+from judgeflow.posts.read import read_annotations, read_tweets
+from judgeflow.posts.rows import Columns
+from judgeflow.posts.write import defuse, undefuse
+from tests.helpers import results, write_csv
+
+ROWS = [["1300000000000000001", 'It costs £5; "café" prices,\nreally'], ["007", "NA"], ["9", ""]]
+text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=60)
+
+
+def read(name, content, columns=Columns(), given=False):  # noqa: B008
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [[t.id, t.text] for t in read_tweets(Path(name), ["sign"], given, columns)]
+
+
+def delimited(rows, delimiter=","):
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter).writerows(rows)
+    return buffer.getvalue()
+
+
+def workbook(rows):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes on this export"])
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_files_as_people_save_them(encoding, delimiter):
+    rows = [["Tweets, March"], [], ["ID", "Tweet Text"], ROWS[0], ["", ""], *ROWS[1:]]
+    assert read("a.csv", delimited(rows, delimiter).encode(encoding)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("shift", range(12))
+def test_a_long_file_reads_the_same_wherever_its_sample_is_cut(monkeypatch, encoding, shift):
+    monkeypatch.setattr(files, "SAMPLE", 600 + 2 * shift)
+    marks = "“€5”—’é" if encoding == "cp1252" else "“€5” 😊😊😊"
+    rows = [[str(i), "plain words" if i < 200 else marks] for i in range(400)]
+    assert read("a.csv", delimited([["id", "text"], *rows]).encode(encoding)) == rows
+
+
+def test_a_file_that_changes_encoding_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "SAMPLE", 600)
+    with pytest.raises(UserError, match="save it again as UTF-8"):
+        read("a.txt", ("café\n" * 500).encode() + "café\n".encode("cp1252"))
+
+
+def test_other_formats():
+    objects = [{"id": 1.3e18, "id_str": i, "full_text": t, "text": "cut…"} for i, t in ROWS]
+    assert read("a.json", json.dumps(objects, indent=1)) == ROWS
+    assert read("a.json", json.dumps({"data": objects})) == ROWS
+    assert read("a.json", json.dumps([{"tweet": each} for each in objects])) == ROWS
+    assert read("a.jsonl", "\n\n".join(map(json.dumps, objects))) == ROWS
+    assert read("a.jsonl", '{"id": 1300000000000000001, "text": "\\ud83d"}') == [
+        [ROWS[0][0], "\ufffd"]
+    ]
+    assert read("a.xlsx", workbook([["Title"], ["tweet_id", "tweet"], *ROWS])) == ROWS
+    assert read("a.txt", 'One, "two"\r\n\r\nThree') == [["1", 'One, "two"'], ["2", "Three"]]
+    assert read("a.csv", '```csv\nid, text\n12.0, "One, two"\n```') == [["12", "One, two"]]
+    assert read("a.csv", "text\nOne, two") == [["1", "One, two"]]
+    assert read("a.tsv", 'id\ttext\n1\t"Safe" they said') == [["1", '"Safe" they said']]
+    assert read("a.csv", "n,body\n4,Hi", Columns("Body", "N")) == [["4", "Hi"]]
+
+
+@given(
+    st.lists(text, min_size=1, max_size=4),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+def test_any_text_survives_a_table(texts, delimiter, encoding):
+    rows = [[str(i), each] for i, each in enumerate(texts)]
+    assert read("a.csv", delimited([["id", "text"], *rows], delimiter).encode(encoding)) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,text\n1,a\n1.3E+18,b", "row 3: the id 1.3E+18 has been rounded"),
+        ("a.xlsx", workbook([["id", "text"], [1300000000000000001, "a"]]), "rounded"),
+        ("a.csv", "id,text\n1,a\n2,b\n1,c", "row 4: duplicate id 1, first used in row 2"),
+        ("a.csv", "id,text\n,a", "row 2: the id is blank"),
+        ("a.csv", "id,body\n1,a", "--text-column"),
+        ("a.csv", "id,text,text\n1,a,b", "two columns"),
+        ("a.csv", "id,text\n1,a, and b", "row 2: more cells"),
+        ("a.csv", 'id,text\n1,"open\n2,b', "row 2: a quote"),
+        ("a.csv", "id,text,scheme\n1,a,sine", "row 2: unknown scheme 'sine'"),
+        ("a.csv", "id,text\n1," + "x" * 10_001, "the limit is 10,000"),
+        ("a.csv", "id,text\n1," + "x" * 1_000_000, "too long"),
+        ("a.csv", "", "no rows"),
+        ("a.csv", b"\x89PNG\0\x81", "not text"),
+        ("a.xlsx", "id,text", "workbook"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: not valid JSON"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_bad_input_is_named(name, content, message):
+    with pytest.raises(UserError) as error:
+        read(name, content)
+    assert message in str(error.value)
+
+
+def test_a_bad_last_row_stops_the_run_before_anything_is_spent(run, lab):
+    rows = [{"text": f"Tweet {i}", "label": "premise"} for i in range(2000)]
+    write_csv("tweets.csv", [*rows, {"text": "Last", "label": "premiss"}])
+    done = run()
+    assert (done.status, lab.calls) == (2, [])
+    assert "row 2002: unknown label 'premiss'" in done.err
+
+
+def test_votes_give_shares_and_the_files_majority_wins_a_tie():
+    Path("a.csv").write_text(
+        "id,ann1_label,ann2_label,ann3_label,recon1_text,recon2_text,majority_vote\n"
+        "1,none,conclusion,,Stray.,So.,conclusion\n2,premise,premise,none,,Because.,\n"
+    )
+    tied, clear = read_annotations(Path("a.csv"))
+    assert (tied.label, tied.soft) == ("implicit_conclusion", (0.5, 0, 0.5))
+    assert [(r.text, r.role) for r in tied.references] == [("Stray.", None), ("So.", "conclusion")]
+    assert (clear.label, clear.soft) == ("implicit_premise", (1 / 3, 2 / 3, 0))
+
+
+@given(text | st.text("'=+-@\t x", max_size=5))
+def test_no_cell_is_a_formula_and_defusing_can_be_undone(cell):
+    assert not defuse(cell).lstrip().startswith(tuple("=+-@"))
+    assert undefuse(defuse(cell)) == cell
+
+
+def test_outputs_keep_a_formula_as_text(run):
+    tweet = '=HYPERLINK("x")\u2028'
+    write_csv("tweets.csv", [{"id": "-1", "text": tweet, "label": "none"}])
+    run()
+    assert results()[0]["text"] == tweet
+    table = Path("runs/tweets/predictions.csv")
+    assert table.read_text().split("\n")[1].startswith("'-1,\"'=")
+    assert [(row.id, row.text) for row in read_annotations(table)] == [("-1", tweet)]
