@@ -1,5 +1,7 @@
 """`judgeflow.toml`, and every default, stated once."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -116,14 +118,16 @@ class Config(Strict):
 
 
 def load_config(
-    path: str | Path | None = None,
+    path: str | Path | Mapping[str, Any] | None = None,
     generator: list[str] | None = None,
     judge: list[str] | None = None,
     max_cost: float | None = None,
 ) -> Config:
-    """The named file, or `judgeflow.toml` if there is one, under the command's own choices."""
+    """These settings, the named file, or else any `judgeflow.toml`, under the command's own."""
     settings: dict[str, Any] = {}
-    if path or CONFIG.exists():
+    if isinstance(path, Mapping):
+        settings = deepcopy(dict(path))
+    elif path or CONFIG.exists():
         settings = read_toml(Path(path or CONFIG), Config).model_dump(exclude_unset=True)
     for role, models in (("generator", generator), ("judge", judge)):
         if models:

@@ -1,6 +1,6 @@
 """The typed records that flow through judgeflow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
@@ -61,6 +61,9 @@ class Tweet:
     scheme: str | None = None
     label: Label | None = None
     probabilities: Probabilities | None = None
+    context: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,7 @@ class Argument:
     text: str
     role: Role | None
     scheme: str | None = None
+    context: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +144,10 @@ class Detection(BaseModel, frozen=True):
     scheme: str | None = None
     doubts: list[str] = Field(default_factory=list)
     """Short reasons not to trust the row."""
+    context: str | None = None
+    """The post that this one quotes or answers."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The input's other columns."""
 
 
 class Result(Detection, frozen=True):

@@ -12,7 +12,7 @@ from model_labels import DATA, Row, enthymemes, labelled, read, write
 from judgeflow.cli.terminal import progress_bars
 from judgeflow.config import Config
 from judgeflow.local.weights import BUNDLED, PEFT_CONFIG
-from judgeflow.posts.read import read_annotations
+from judgeflow.posts.read import read_training
 from judgeflow.reconstruct.schemes import load_schemes
 from judgeflow.training.generator import finetune
 from judgeflow.training.lora import Settings
@@ -56,7 +56,7 @@ if __name__ == "__main__":
     config = Config(prompts=Path(__file__).with_name("adapter_prompts"))
     with TemporaryDirectory() as work:
         file = write(Path(work, "rows.csv"), training_rows(Path(sys.argv[1])))
-        rows = read_annotations(file, need_text=True, schemes=load_schemes(config.schemes))
+        rows = read_training(file, schemes=load_schemes(config.schemes))
     with progress_bars() as progress:
         finetune(rows, config, SETTINGS, BUNDLED, data_name="Posts", progress=progress)
 

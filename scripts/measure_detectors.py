@@ -13,12 +13,12 @@ from judgeflow.detect.fusion import fuse
 from judgeflow.detect.manifest import Calibration
 from judgeflow.detect.members import load_member
 from judgeflow.evaluate.labels import score_labels
-from judgeflow.posts.read import read_annotations
+from judgeflow.posts.read import read_training
 from judgeflow.records import Annotation, Probabilities
 
 files, detectors = map(Path, sys.argv[1:3]), [Detector(name) for name in sys.argv[3:]]
 for file in files:
-    gold = read_annotations(file, need_text=True)
+    gold = read_training(file)
     votes = {}  # by member, since detectors trained from one another share some
     for detector in detectors:
         manifest = detector.manifest

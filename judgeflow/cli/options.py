@@ -6,6 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 File = Annotated[Path, Argument(help="CSV, TSV, JSON, JSON Lines, xlsx, or one tweet a line.")]
+Files = Annotated[
+    list[Path], Argument(help="Tables, or exports from X, Mastodon, Bluesky, Telegram.")
+]
 ConfigFile = Annotated[Path | None, Option("--config", "-c", help="In place of judgeflow.toml.")]
 TextColumn = Annotated[str | None, Option(help="The column of tweets, if its name is unusual.")]
 IdColumn = Annotated[str | None, Option(help="The column of ids, if its name is unusual.")]

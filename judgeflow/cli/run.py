@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
+from judgeflow.cli.options import ConfigFile, Files, IdColumn, TextColumn
 from judgeflow.cli.terminal import counted, progress_bars, say, write, write_table
 from judgeflow.config import load_config
 from judgeflow.posts.rows import Columns
@@ -27,7 +27,7 @@ EXAMPLES = 3
 
 
 def run(
-    file: File,
+    files: Files,
     output: Output = None,
     config: ConfigFile = None,
     detector: Annotated[str | None, Option(help=f"given (the file's labels), {DETECTORS}")] = None,
@@ -52,13 +52,22 @@ def run(
     columns = Columns(text_column, id_column)
     _perform(
         Options(
-            file, settings, output, detector, columns, "run", offline, every_tweet, limit, dry_run
+            [*files],
+            settings,
+            output,
+            detector,
+            columns,
+            "run",
+            offline,
+            every_tweet,
+            limit,
+            dry_run,
         )
     )
 
 
 def detect(
-    file: File,
+    files: Files,
     output: Output = None,
     config: ConfigFile = None,
     detector: Annotated[str | None, Option(help=DETECTORS)] = None,
@@ -70,7 +79,7 @@ def detect(
     from judgeflow.running.plan import Options
 
     columns = Columns(text_column, id_column)
-    _perform(Options(file, load_config(config), output, detector, columns, "detect", dask=dask))
+    _perform(Options([*files], load_config(config), output, detector, columns, "detect", dask=dask))
 
 
 def _perform(options: "Options") -> None:

@@ -12,7 +12,7 @@ from judgeflow.cli.options import AsJson, ConfigFile
 from judgeflow.cli.terminal import say, write, write_json, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
-from judgeflow.posts.formats import key
+from judgeflow.posts.record import key
 from judgeflow.records import ROLES, Result
 
 LISTED = 100
@@ -95,6 +95,8 @@ def _print_row(row: Result, schemes: Path) -> None:
 
     shares = ", ".join(f"{name} {share:.2f}" for name, share in row.probabilities)
     write(f"[{row.id}] {row.label} ({shares}), {row.status}", "bold")
+    if row.context:
+        write(f"In answer to: {row.context}", "dim")
     write(row.text)
     if row.proposition:
         write(f"\nThe author's implied {ROLES.get(row.label, 'view')}:", "bold")

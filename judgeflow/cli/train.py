@@ -1,6 +1,5 @@
 """`judgeflow train` and `judgeflow finetune`."""
 
-from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,13 +7,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
-from judgeflow.cli.terminal import progress_bars, say
+from judgeflow.cli.terminal import Bars, progress_bars, say
 from judgeflow.config import load_config
 from judgeflow.detect.detector import TRAINED as DETECTOR
 from judgeflow.local.weights import TRAINED as GENERATOR
-from judgeflow.posts.read import read_annotations, whose_labels
+from judgeflow.posts.read import read_training
 from judgeflow.posts.rows import Columns
-from judgeflow.records import Annotation
 
 Output = Annotated[Path, Option("--output", "-o")]
 Epochs = Annotated[int | None, Option(min=1, help="In place of the paper's number.")]
@@ -43,7 +41,7 @@ def train(
     plan = load_recipe(recipe, encoder, epochs)
     if objective:
         plan = plan.model_copy(update={"objective": objective.value})
-    rows = _read(file, Columns(text_column, id_column))
+    rows = read_training(file, Columns(text_column, id_column), progress=Bars())
 
     from judgeflow.training import card, detector
 
@@ -87,7 +85,7 @@ def finetune(
     from judgeflow.reconstruct.schemes import load_schemes
 
     loaded, columns = load_config(config), Columns(text_column, id_column)
-    rows = _read(file, columns, load_schemes(loaded.schemes))
+    rows = read_training(file, columns, load_schemes(loaded.schemes), Bars())
 
     from judgeflow.training import generator, lora
 
@@ -98,10 +96,3 @@ def finetune(
         generator.finetune(rows, loaded, settings, output, data_name=file.name, progress=progress)
     use = "`local` now means it" if output == GENERATOR else f"use it as the model local:{output}"
     say(f"Saved the adapter and its model card in {output}; {use}.", "bold")
-
-
-def _read(file: Path, columns: Columns, schemes: Collection[str] = ()) -> list[Annotation]:
-    rows = read_annotations(file, columns, need_text=True, schemes=schemes)
-    if warning := whose_labels(file, rows):
-        say(warning, "yellow")
-    return rows

@@ -66,7 +66,7 @@ class ChatLabeller:
             return row.model_copy(update={"status": "fallback"}) if failed else row
         doubt = f"not labelled, as {last.model} did not answer: {last.failure}"
         unknown = detection(tweet, Probabilities.of(0.5, 0.25, 0.25), 1.0)
-        return unknown.model_copy(update={"status": "unfinished", "doubts": [doubt]})
+        return unknown.model_copy(update={"status": "unfinished", "doubts": [*tweet.doubts, doubt]})
 
     async def _ask(self, model: Model, request: Request) -> Attempt[Probabilities | None]:
         def keep(sample: Sample) -> bool:

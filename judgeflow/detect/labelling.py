@@ -34,6 +34,9 @@ def detection(tweet: Tweet, shares: Probabilities, threshold: float | None) -> D
         label=tweet.label or shares.label(threshold),
         probabilities=shares,
         scheme=tweet.scheme,
+        doubts=list(tweet.doubts),
+        context=tweet.context,
+        columns=tweet.columns,
     )
 
 
@@ -92,7 +95,7 @@ class LocalLabeller:
             found = detected.get(tweet.text, empty)
             row = detection(tweet, found.probabilities, self.about.threshold)
             if (language := found.language or language_of(tweet.text)) != ENGLISH:
-                row = row.model_copy(update={"doubts": [language_doubt(language)]})
+                row = row.model_copy(update={"doubts": [*row.doubts, language_doubt(language)]})
             rows.append(row)
         return rows
 

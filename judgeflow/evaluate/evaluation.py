@@ -10,7 +10,7 @@ from judgeflow.evaluate import propositions
 from judgeflow.evaluate.labels import score_labels
 from judgeflow.evaluate.propositions import references
 from judgeflow.evaluate.scorers import BERTSCORE, ROSCOE, bert_scorer, embedding_scorer
-from judgeflow.posts.read import read_annotations, whose_labels
+from judgeflow.posts.read import read_annotations, read_predictions, whose_labels
 from judgeflow.posts.rows import USUAL, Columns
 from judgeflow.progress import Progress
 from judgeflow.store.runs import INFO, RESULTS, read_results
@@ -35,7 +35,7 @@ class Evaluation:
         `predictions` may be a run's folder, and `columns` are those of `gold`.
         """
         self.source = predictions / RESULTS if predictions.is_dir() else predictions
-        predicted = {row.id: row for row in read_annotations(self.source)}
+        predicted = {row.id: row for row in read_predictions(self.source)}
         golden = {row.id: row for row in read_annotations(gold, columns)}
         self.gold = [row for row in golden.values() if row.id in predicted]
         self.predicted = [predicted[row.id] for row in self.gold]

@@ -1,187 +1,83 @@
-"""Turn a file of any supported format into numbered rows of text cells."""
+"""Turn a file of any supported format, or a notebook's data, into numbered records."""
 
-import csv
-import json
-import re
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 from judgeflow.errors import UserError
-from judgeflow.files import open_text
+from judgeflow.posts import documents, tables
+from judgeflow.posts.platforms import x
+from judgeflow.posts.record import Record
+from judgeflow.posts.source import Source, check_unpacked, sources
 
-Cells = dict[str, str]
-Rows = Iterator[tuple[int, Cells]]
-Grid = Iterable[tuple[int, list[str]]]
+Numbered = Iterator[tuple[int, Record]]
+Input = Path | list[Any]
+"""A file, or texts and dicts."""
 
-HEADER_WITHIN = 30
-# The first never occurs in text, so that the commas in a one-column file stay in its tweets.
-DELIMITERS = "\x1f,;\t|"
-
-
-@lru_cache(maxsize=4096)
-def key(name: str) -> str:
-    """Column names and labels are matched ignoring case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]+", "", name).casefold()
+IN_MEMORY = "the posts"
+BATCH = 1000  # rows of a Parquet file
 
 
-def read_cells(path: Path, known: Collection[str], text_column: str) -> Rows:
-    """Rows by their number in the file. The header is the row with most `known` names."""
-    match path.suffix.lower():
-        case ".xlsx" | ".xlsm":
-            return _under_header(path, _sheet(path, known), known)
-        case ".json" | ".jsonl" | ".ndjson":
-            return _json(path, text_column)
-        case ".xls" | ".ods" | ".numbers" | ".parquet" | ".zip" | ".gz":
-            raise UserError(f"{path}: save this file as CSV, xlsx or JSON Lines first")
-    delimiter, header = _sniff_header(path, known)
-    if path.suffix.lower() == ".txt" and _names_in(header, known) < 2:
-        return _lines(path, text_column)
-    spaced = any(name.startswith(" ") for name in header[1:])  # typed as "id, text"
-    return _under_header(path, _delimited(path, delimiter, spaced), known)
-
-
-def _names_in(row: list[str], known: Collection[str]) -> int:
-    return len({key(cell) for cell in row if len(cell) < 100}.intersection(known))
-
-
-def _sniff_header(path: Path, known: Collection[str]) -> tuple[str, list[str]]:
-    """The delimiter that brings out most `known` names in one line, and that line's cells."""
-    with open_text(path) as file:
-        head = [line[:10_000] for line in islice(file, HEADER_WITHIN)]
-    if any("\0" in line for line in head[:1]):
-        raise UserError(f"{path} is not text (or is UTF-16 without a byte-order mark)")
-    readings = [
-        (delimiter, row)
-        for delimiter in DELIMITERS
-        for line in head
-        if _names_in(row := next(csv.reader([line], delimiter=delimiter), []), known)
-    ]
-    return max(
-        readings, key=lambda each: (_names_in(each[1], known), len(each[1])), default=(",", [])
-    )
-
-
-def _delimited(path: Path, delimiter: str, spaced: bool) -> Grid:
-    with open_text(path) as file:
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-        if delimiter == "\t":  # spreadsheets quote TSV cells, and most scripts do not
-            try:
-                all(True for _ in reader)
-                quoted = True
-            except csv.Error:
-                quoted = False
-            file.seek(0)
-            reader = csv.reader(file, delimiter="\t", quotechar='"' if quoted else None)
-        number = 0
-        try:
-            for number, row in enumerate(reader, 1):
-                yield number, row
-        except csv.Error as error:
-            cause = "a cell is far too long" if "limit" in str(error) else "a quote is out of place"
-            raise UserError(f"{path}, row {number + 1}: {cause} ({error})") from None
-
-
-def _sheet(path: Path, known: Collection[str]) -> Grid:
-    from openpyxl import load_workbook
-
-    def text(value: object) -> str:
-        if isinstance(value, int | float) and abs(value) >= 1e15:
-            return f"{value:E}"  # Excel keeps 15 digits; show the rounding, so an id is refused
-        return "" if value is None else str(value).replace("_x000D_", "\r")
-
-    def grid(sheet: Any) -> Grid:
-        sheet.reset_dimensions()  # some writers record a wrong size
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, [text(value) for value in row]
-
-    def names_found(sheet: Any) -> int:
-        head = islice(grid(sheet), HEADER_WITHIN)
-        return max((_names_in(row, known) for _, row in head), default=0)
-
-    try:
-        with path.open("rb") as file:
-            sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-            yield from grid(max(sheets, key=names_found))
-    except (OSError, BadZipFile, KeyError, SyntaxError) as error:
-        raise UserError(f"Cannot read {path} as a workbook: {error}") from None
-
-
-def _under_header(path: Path, grid: Grid, known: Collection[str]) -> Rows:
-    rows = ((number, row) for number, row in grid if any(cell.strip() for cell in row))
-    head = list(islice(rows, HEADER_WITHIN))
-    if not head:
+def read_records(given: Input, known: Collection[str], text_column: str) -> Numbered:
+    if not isinstance(given, Path):
+        yield from enumerate(documents.records(given, text_column, IN_MEMORY), 1)
         return
-    at = max(range(len(head)), key=lambda index: _names_in(head[index][1], known))
-    header = [key(name) for name in head[at][1]]
-    while header and not header[-1]:
-        header.pop()
-    if twice := [name for name in header if name in known and header.count(name) > 1]:
-        raise UserError(f"{path} has two columns named '{twice[0]}'; remove one")
-    for number, row in chain(head[at + 1 :], rows):
-        # The header of a file that was appended, or the end of a table pasted from a chat.
-        if len(header) > 1 and row in (head[at][1], ["```"]):
-            continue
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise UserError(
-                f"{path}, row {number}: more cells than the header has names;"
-                " a tweet that holds the separator needs quotes around it"
-            )
-        yield number, dict(zip(header, chain(row, [""] * len(header)), strict=False))
+    for source in sources(given):
+        match source.suffix:
+            case ".json" | ".jsonl" | ".ndjson" | ".js":
+                yield from enumerate(documents.read_json(source, text_column), 1)
+            case ".parquet" | ".pq":
+                yield from enumerate(_parquet(source, text_column), 1)
+            case ".xlsx" | ".xlsm":
+                yield from _from_table(tables.read_workbook(source, known))
+            case ".xls" | ".ods" | ".numbers" | ".tar" | ".bz2" | ".xz" | ".zst" | ".gz":
+                raise UserError(f"{given}: save this file as CSV, xlsx or JSON Lines first")
+            case _:
+                yield from _from_table(tables.read_delimited(source, known, text_column))
 
 
-def _lines(path: Path, text_column: str) -> Rows:
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                yield number, {text_column: line.rstrip("\r\n")}
+def _from_table(rows: tables.Rows) -> Numbered:
+    return ((number, x.from_table(cells) or Record(cells)) for number, cells in rows)
 
 
-def _json(path: Path, text_column: str) -> Rows:
-    # Numbers stay text, so that no id passes through a float.
-    parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "").decode
-    with open_text(path) as file:
+def _parquet(source: Source, text_column: str) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet
+
+    with source.bytes() as file:
         try:
-            parse(next((line for line in file if line.strip()), "[]"))
-            one_a_line = True
-        except (json.JSONDecodeError, RecursionError):
-            one_a_line = False
-        file.seek(0)
-        count = 0
-        for number, document in enumerate(file if one_a_line else [file.read()]):
-            try:
-                items = _items(parse(document)) if document.strip() else []
-            except (json.JSONDecodeError, RecursionError) as error:
-                line = number + (1 if one_a_line else getattr(error, "lineno", 1))
-                raise UserError(f"{path}, line {line}: not valid JSON") from None
-            for item in items:
-                count += 1
-                yield count, _flatten(item if isinstance(item, dict) else {text_column: item})
+            table = parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            parts = [group.column(at) for group in groups for at in range(group.num_columns)]
+            packed = sum(part.total_compressed_size for part in parts)
+            check_unpacked(source.name, sum(part.total_uncompressed_size for part in parts), packed)
+            for batch in table.iter_batches(BATCH, use_threads=False):
+                check_unpacked(source.name, batch.nbytes, packed)
+                yield from documents.records(batch.to_pylist(), text_column, source.name)
+        except (ArrowException, ValueError, OverflowError) as error:
+            raise UserError(f"Cannot read {source.name} as Parquet: {error}") from None
 
 
-def _items(document: Any) -> list[Any]:
-    if isinstance(document, dict):
-        pages = (document.get(name) for name in ("data", "tweets", "statuses"))
-        return next((page for page in pages if isinstance(page, list)), [document])
-    return document if isinstance(document, list) else [document]
+def in_memory(data: Any) -> list[Any]:
+    """The rows of a data frame, a series, a data set, a dict of columns or any other iterable."""
+    import narwhals
 
-
-def _flatten(item: dict[str, Any]) -> Cells:
-    for wrapper in ("data", "tweet", "extended_tweet"):  # Twitter's archives and its APIs
-        if isinstance(item.get(wrapper), dict):
-            item = {**item, **item[wrapper]}
-    if isinstance(item.get("probabilities"), dict):  # an earlier results.jsonl
-        item = item | {f"prob_{name}": share for name, share in item["probabilities"].items()}
-    cells = {
-        # A tweet cut in the middle of an emoji leaves half a surrogate pair.
-        key(name): re.sub("[\ud800-\udfff]", "\ufffd", value or "")
-        for name, value in item.items()
-        if isinstance(value, str | None)
-    }
-    if isinstance(item.get("candidates"), list):
-        texts = [each.get("text", "") for each in item["candidates"] if isinstance(each, dict)]
-        cells["candidates"] = "\n".join(map(str, texts))
-    return cells
+    native = narwhals.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(native, narwhals.LazyFrame):
+        native = native.collect()
+    if isinstance(native, narwhals.DataFrame):
+        return list(native.rows(named=True))
+    if isinstance(native, narwhals.Series):
+        pairs = zip(native.to_list(), native.is_null().to_list(), strict=True)
+        data = ["" if is_missing else value for value, is_missing in pairs]
+    elif isinstance(data, Mapping):
+        sizes = {len(each) if isinstance(each, list | tuple) else -1 for each in data.values()}
+        if len(sizes) != 1 or -1 in sizes:
+            raise UserError("A dict must hold columns of one length; of a data set, pass one split")
+        return [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
+    if not isinstance(data, Iterable):
+        raise UserError(f"Posts cannot be read from a {type(data).__name__}")
+    items = list(data)
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, str | Mapping):
+            raise UserError(f"Text {number} is a {type(item).__name__}, not a string or a dict")
+    return [item if isinstance(item, str) else dict(item) for item in items]

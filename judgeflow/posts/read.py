@@ -1,12 +1,12 @@
-"""Read tweets to work on, and labelled rows to train on or to score."""
+"""Read labelled rows, to train on or to score."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
-from judgeflow.errors import UserError
 from judgeflow.posts.rows import LABEL, USUAL, Columns, Row, read_rows
+from judgeflow.progress import SILENT, Progress
 from judgeflow.records import (
     LABELS,
     ROLES,
@@ -14,51 +14,55 @@ from judgeflow.records import (
     Label,
     Probabilities,
     Reference,
-    Status,
-    Tweet,
 )
 
 VOTE = re.compile(r"ann(\d+)label")
+TEST_SPLIT = re.compile(r"test|blind|held.?out|^\s*eval", re.IGNORECASE)
 RECONSTRUCTION = re.compile(r"ann(\d+)implicit|recon(\d+)text")
 
 
-def read_tweets(
-    source: Path | Iterable[str], schemes: Collection[str], given: bool, columns: Columns = USUAL
-) -> Iterator[Tweet]:
-    """Stream tweets from a table or from texts. With `given`, each row must carry its label."""
-    for row in read_rows(source, columns) if isinstance(source, Path) else _text_rows(source):
-        text, scheme = row.text(), row.scheme(schemes)
-        if given and text.strip():
-            label, shares, _ = _labelling(row)
-            yield Tweet(row.id, text, scheme, label, shares)
-        else:
-            yield Tweet(row.id, text, scheme)
+def read_annotations(path: Path, columns: Columns = USUAL) -> list[Annotation]:
+    """Gold to score against."""
+    return [_annotation(row) for row in read_rows(path, columns, need_id=True)]
 
 
-def read_annotations(
-    path: Path, columns: Columns = USUAL, need_text: bool = False, schemes: Collection[str] = ()
+def read_predictions(path: Path) -> list[Annotation]:
+    return [_annotation(row.as_predicted()) for row in read_rows(path, need_id=True)]
+
+
+def read_training(
+    path: Path, columns: Columns = USUAL, schemes: Collection[str] = (), progress: Progress = SILENT
 ) -> list[Annotation]:
-    """Rows to train on need their text; rows to score need their id."""
-    annotations = []
-    for row in read_rows(path, columns, need_id=not need_text):
-        text = row.text(required=need_text)
-        label, shares, votes = _labelling(row)
-        if need_text and shares and not votes and not shares.agree_with(label):
-            shares = None  # the label has been corrected, and it is the label that should be learnt
-        annotations.append(
-            Annotation(
-                id=row.id,
-                text=text,
-                label=label,
-                shares=shares,
-                votes=votes,
-                references=tuple(_references(row, label)),
-                scheme=row.scheme(schemes) if schemes else None,
-                candidates=tuple((row.get("candidates") or "").splitlines()),
-                is_ours=_is_ours(row),
-            )
-        )
+    """The rows to learn from: never those that the file marks as its test split."""
+    annotations, left_out = [], 0
+    for row in read_rows(path, columns):
+        if TEST_SPLIT.search(row.get("split", "partition", "subset") or ""):
+            left_out += 1
+            continue
+        scheme = row.scheme(schemes) if schemes else None
+        each = replace(_annotation(row), text=row.text(), scheme=scheme)
+        # Where the label has been corrected, it is the label that should be learnt.
+        is_corrected = each.shares and not each.votes and not each.shares.agree_with(each.label)
+        annotations.append(replace(each, shares=None) if is_corrected else each)
+    if left_out:
+        progress.note(f"Left out the test split of {path}: {left_out:,} rows")
+    if warning := whose_labels(path, annotations):
+        progress.warn(warning)
     return annotations
+
+
+def _annotation(row: Row) -> Annotation:
+    label, shares, votes = labelling(row)
+    return Annotation(
+        id=row.id,
+        text=row.text(required=False),
+        label=label,
+        shares=shares,
+        votes=votes,
+        references=tuple(_references(row, label)),
+        candidates=tuple((row.get("candidates") or "").splitlines()),
+        is_ours=row.is_ours and (not votes or bool(row.get("proposition"))),
+    )
 
 
 def whose_labels(path: Path, rows: Iterable[Annotation]) -> str | None:
@@ -71,20 +75,7 @@ def whose_labels(path: Path, rows: Iterable[Annotation]) -> str | None:
     )
 
 
-def _is_ours(row: Row) -> bool:
-    is_annotated = any(VOTE.fullmatch(name) or RECONSTRUCTION.fullmatch(name) for name in row.cells)
-    has_status = row.get("status") in get_args(Status)
-    return has_status and row.get("prob_none") is not None and not is_annotated
-
-
-def _text_rows(texts: Iterable[str]) -> Iterator[Row]:
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise UserError(f"Text {number} is a {type(text).__name__}, not a string")
-        yield Row("the texts", number, {"text": text}, id=str(number))
-
-
-def _labelling(row: Row) -> tuple[Label, Probabilities | None, tuple[Label, ...]]:
+def labelling(row: Row) -> tuple[Label, Probabilities | None, tuple[Label, ...]]:
     votes = tuple(vote for name in row.cells if VOTE.fullmatch(name) and (vote := row.label(name)))
     if votes:
         shares: Probabilities | None = Probabilities.of(

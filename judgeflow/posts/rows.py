@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 from judgeflow.errors import UserError
-from judgeflow.posts.formats import Cells, key, read_cells
+from judgeflow.posts.formats import IN_MEMORY, Input, read_records
+from judgeflow.posts.record import Cells, Record, key
 from judgeflow.posts.write import COLUMNS, undefuse
-from judgeflow.records import LABELS, Label, Probabilities
+from judgeflow.records import LABELS, Label, Probabilities, Status
 
 MAX_TEXT = 10_000
 TEXT = ("tweet_text", "full_text", "text", "tweet")
@@ -19,6 +21,10 @@ ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+|\de\+\d+|\d{16,}\.0", re.IGNORECASE)
 SPELLINGS: dict[str, Label] = {
     key(spelling): label for label in LABELS for spelling in (label, label.split("_")[-1])
 }
+STATUSES = get_args(Status)
+OURS = {key(name) for name in (*COLUMNS, "text", "candidates")}
+USED = {"context", "scheme"}
+USED_IF_GIVEN = USED | {key(name) for name in ("label", *PROBABILITIES)}
 
 
 @dataclass(frozen=True)
@@ -44,15 +50,38 @@ USUAL = Columns()
 class Row:
     source: str
     number: int
+    record: Record
     cells: Cells
+    """The record's, by `key`."""
     columns: Columns = USUAL
     id: str = ""
+
+    @property
+    def is_ours(self) -> bool:
+        """It is from a `predictions.csv` or a `results.jsonl`, perhaps edited since."""
+        return self.cells.get("status") in STATUSES and "probnone" in self.cells
+
+    def as_predicted(self) -> "Row":
+        """Without the input's columns, where gold labels would pass for the prediction."""
+        if not self.is_ours:
+            return self
+        return replace(self, cells={name: c for name, c in self.cells.items() if name in OURS})
+
+    def other_columns(self, labels_used: bool) -> Cells:
+        used = OURS if self.is_ours else USED_IF_GIVEN if labels_used else USED
+        copies = {key(name) for name in (*self.columns.text_names, *self.columns.id_names, "body")}
+        ours = (self.text(), self.get(*self.columns.id_names))
+        return {
+            name: cell
+            for name, cell in self.record.cells.items()
+            if key(name) not in used and not (key(name) in copies and cell in ours)
+        }
 
     def error(self, problem: str) -> UserError:
         return UserError(f"{self.source}, row {self.number}: {problem}")
 
     def missing(self, what: str, names: tuple[str, ...], advice: str = "") -> UserError:
-        found = ", ".join(name[:30] for name in list(self.cells)[:12])
+        found = ", ".join(name[:30] for name in list(self.record.cells)[:12])
         return self.error(
             f"no {what} column: looked for {', '.join(names)} and found {found}{advice}"
         )
@@ -111,16 +140,14 @@ class Row:
         return None
 
 
-def read_rows(path: Path, columns: Columns = USUAL, need_id: bool = False) -> Iterator[Row]:
+def read_rows(given: Input, columns: Columns = USUAL, need_id: bool = False) -> Iterator[Row]:
     """Stream the rows of a table, each with a unique id. Without an id column they count from 1."""
     names = (*columns.text_names, *columns.id_names, *LABEL, *PROBABILITIES)
-    ours = {key(name) for name in COLUMNS[:11]}
-    seen: dict[str, int] = {}
-    for number, cells in read_cells(path, {key(n) for n in names}, key(columns.text_names[0])):
-        if ours <= cells.keys():
-            cells = {name: undefuse(cell) for name, cell in cells.items()}
-        row = Row(str(path), number, cells, columns)
-        cell = row.get(*columns.id_names)
+    source = str(given) if isinstance(given, Path) else IN_MEMORY
+    seen: dict[str, tuple[int, int]] = {}
+    for number, record in read_records(given, {key(n) for n in names}, columns.text_names[0]):
+        row = _row(source, number, record, columns)
+        cell = row.id if row.id else row.get(*columns.id_names)
         if cell is None and (need_id or columns.id):
             raise row.missing("id", columns.id_names, "; name it with --id-column")
         row.id = str(len(seen) + 1) if cell is None else cell.strip()
@@ -132,8 +159,22 @@ def read_rows(path: Path, columns: Columns = USUAL, need_id: bool = False) -> It
             )
         if row.id.endswith(".0") and row.id[:-2].isdigit():  # pandas made the column floats
             row.id = row.id[:-2]
-        if seen.setdefault(row.id, number) != number:
-            raise row.error(f"duplicate id {row.id[:40]}, first used in row {seen[row.id]}")
+        content = hash(row.get(*columns.text_names))
+        if first := seen.get(row.id):
+            if record.may_repeat and first[1] == content:
+                continue
+            raise row.error(f"duplicate id {row.id[:40]}, first used in row {first[0]}")
+        seen[row.id] = number, content
         yield row
-    if not seen:
-        raise UserError(f"{path} has no rows (a table needs a header, such as id,tweet_text)")
+    if not seen and isinstance(given, Path):
+        raise UserError(f"{given} has no rows (a table needs a header, such as id,tweet_text)")
+
+
+def _row(source: str, number: int, record: Record, columns: Columns) -> Row:
+    row = Row(source, number, record, {key(n): c for n, c in record.cells.items()}, columns)
+    if row.is_ours:
+        if "candidates" not in row.cells:  # a table, so its formulas were defused
+            record.cells = {undefuse(name): undefuse(cell) for name, cell in record.cells.items()}
+            row.cells = {key(name): cell for name, cell in record.cells.items()}
+        row.id = "" if columns.id else row.cells.get("id", "")
+    return row

@@ -1,13 +1,16 @@
 """The rows of `predictions.csv`."""
 
 import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+from judgeflow.posts.record import key
 from judgeflow.records import Detection, Result
 
 COLUMNS = (
     *("id", "tweet_text", "label", "prob_none", "prob_premise", "prob_conclusion"),
     *("proposition", "scheme", "status", "generator", "judge"),
-    "doubts",
+    *("doubts", "context"),
 )
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
@@ -21,10 +24,30 @@ def undefuse(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def prediction_row(row: Detection) -> list[str]:
+def column_titles(names: Iterable[str]) -> dict[str, str]:
+    """For each of the input's other columns, its name beside ours."""
+    taken, titles = {key(name) for name in COLUMNS}, {}
+    for name in names:
+        title = name
+        while key(title) in taken:
+            title = f"input_{title}"
+        taken.add(key(title))
+        titles[name] = title
+    return titles
+
+
+def flat_row(row: Detection, titles: Mapping[str, str]) -> dict[str, Any]:
     proposition = generator = judge = None
     if isinstance(row, Result):
         proposition, generator, judge = row.proposition, row.generator, row.judged_by
-    shares = (f"{share:.6f}" for share in row.probabilities.as_tuple())
-    cells = (row.id, row.text, row.label, *shares, proposition, row.scheme, row.status)
-    return [defuse(cell or "") for cell in (*cells, generator, judge, "; ".join(row.doubts))]
+    values = (
+        *(row.id, row.text, row.label, *row.probabilities.as_tuple(), proposition, row.scheme),
+        *(row.status, generator, judge, "; ".join(row.doubts), row.context),
+    )
+    theirs = {title: row.columns.get(name) for name, title in titles.items()}
+    return dict(zip(COLUMNS, values, strict=True)) | theirs
+
+
+def prediction_row(row: Detection, titles: Mapping[str, str]) -> list[str]:
+    values = flat_row(row, titles).values()
+    return [f"{each:.6f}" if isinstance(each, float) else defuse(each or "") for each in values]

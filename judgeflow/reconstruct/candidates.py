@@ -75,7 +75,7 @@ class Generator:
         orders = [
             (
                 kind if scheme else "plain",
-                self.prompts.generate(argument.text, argument.role, scheme, temperature),
+                self.prompts.generate(replace(argument, scheme=scheme), temperature),
                 range(number * count, (number + 1) * count),
             )
             for kind, scheme, count, temperature in plans

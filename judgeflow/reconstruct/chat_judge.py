@@ -75,7 +75,7 @@ class ChatJudge:
         def keep(sample: Sample) -> bool:
             return bool(verdict_in(sample)) or _is_refused(sample)
 
-        judged = " ".join([argument.text, *texts])
+        judged = " ".join([argument.text, argument.context or "", *texts])
         requests = [self._prompts.judge(argument, texts, again) for again in (False, True)]
         if self._model.has(requests[1]):  # the first reply was invalid, and so was not stored
             del requests[0]

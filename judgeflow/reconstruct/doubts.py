@@ -66,11 +66,11 @@ def differ_in_wording(pick: str, candidates: Sequence[Candidate]) -> bool:
     return len(others) > 3 and (sum(others) - 1) / (len(others) - 1) < HARDLY
 
 
-def text_doubts(sentence: str, post: str) -> list[str]:
+def text_doubts(sentence: str, post: str, context: str | None = None) -> list[str]:
     own = own_words(post)
     doubts = []
     if borrowed(sentence, own) >= MOSTLY or repetition(sentence, own) >= 0.5:
         doubts.append(CONTRADICTS if flips_a_negation(sentence, own) else REPEATS)
-    if new_names(sentence, post):
+    if new_names(sentence, f"{post} {context or ''}"):
         doubts.append(NAMES)
     return doubts

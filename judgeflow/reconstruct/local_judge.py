@@ -1,8 +1,10 @@
 """The judge that needs no network: it ranks by scores, and its rationale states them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from judgeflow.concurrency import on_model_thread
 from judgeflow.config import LOCAL
@@ -103,16 +105,18 @@ class LocalJudge:
 
     def __init__(self, cache: Cache, measure: Measure) -> None:
         self._cache, self._measure = cache, measure
+        self._scoring: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def rank(
         self, argument: Argument, candidates: tuple[Candidate, ...]
     ) -> Attempt[Verdict | None]:
         texts = {each.text: each.count for each in candidates}
         key = f"scores:{digest(EMBEDDER, NLI, argument.text, list(texts.items()))}"
-        if not (stored := self._cache.get(key, StoredScores)):
-            try:
-                stored = StoredScores(scores=await self._measure((argument.text, candidates)))
-            except (Failure, Paused) as failure:
-                return Attempt(self.name, None, failure=failure)
-            await self._cache.put_together({key: stored})
+        async with self._scoring.setdefault(key, asyncio.Lock()):  # a repost waits for the post
+            if not (stored := self._cache.get(key, StoredScores)):
+                try:
+                    stored = StoredScores(scores=await self._measure((argument.text, candidates)))
+                except (Failure, Paused) as failure:
+                    return Attempt(self.name, None, failure=failure)
+                await self._cache.put_together({key: stored})
         return Attempt(self.name, verdict(dict(zip(texts, stored.scores, strict=True))))

@@ -1,16 +1,17 @@
 """Task 2's requests. Running and fine-tuning both come through here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 from judgeflow.config import Config
 from judgeflow.llm.protocol import Extras, Request
 from judgeflow.reconstruct.schemes import load_schemes
-from judgeflow.records import ROLES, Argument, Role
+from judgeflow.records import ROLES, Argument
 from judgeflow.store.files import digest
 from judgeflow.templates import TRIAL, Templates
 
-TEMPLATES = ("system.j2", "choose_scheme.j2", "generate.j2", "judge.j2", "doubts.j2")
+TEMPLATES = ("system.j2", "choose_scheme.j2", "generate.j2", "judge.j2", "doubts.j2", "context.j2")
 NUMBERS = {"type": "array", "items": {"type": "integer"}}
 VERDICT_SCHEMA = {
     "type": "object",
@@ -39,35 +40,34 @@ class Prompts:
         limit = self.generator.max_tokens
         return Request(self._system, user, 0.0, limit, choices=tuple(self.schemes))
 
-    def generate(
-        self, tweet: str, role: Role | None, scheme: str | None, temperature: float = 0.0
-    ) -> Request:
-        user = self.templates.render(
-            "generate.j2",
-            tweet=tweet,
-            role=role,
-            scheme=self.schemes[scheme] if scheme else None,
-            min_words=self.generator.min_words,
-            max_words=self.generator.max_words,
-        )
-        limit = self.generator.max_tokens
-        return Request(self._system, user, temperature, limit, batch=f"{role} {tweet}")
+    def generate(self, argument: Argument, temperature: float = 0.0) -> Request:
+        limits = {"min_words": self.generator.min_words, "max_words": self.generator.max_words}
+        user = self._render("generate.j2", argument, **limits)
+        batch = str(replace(argument, scheme=None))
+        return Request(self._system, user, temperature, self.generator.max_tokens, batch=batch)
 
     def judge(self, argument: Argument, texts: Sequence[str], again: bool) -> Request:
-        user = self.templates.render(
-            "judge.j2",
-            tweet=argument.text,
-            role=argument.role,
-            scheme=self.schemes[argument.scheme] if argument.scheme else None,
-            candidates=texts,
-            again=again,
-        )
+        user = self._render("judge.j2", argument, candidates=texts, again=again)
         limit = self._judge.max_tokens
         return Request(self._system, user, 0.0, limit, VERDICT_SCHEMA, extras=self._doubts)
+
+    def _render(self, name: str, argument: Argument, **values: object) -> str:
+        """The context is put in from outside, so that it reaches a user's own template too."""
+        scheme = self.schemes[argument.scheme] if argument.scheme else None
+        text = self.templates.render(
+            name, tweet=argument.text, role=argument.role, scheme=scheme, **values
+        )
+        if not argument.context:
+            return text
+        context, at = (
+            self.templates.render("context.j2", context=argument.context),
+            text.rfind("<tweet>"),
+        )
+        return f"{text[: max(at, 0)]}{context}\n\n{text[max(at, 0) :]}"
 
     def _try_every_branch(self) -> None:
         self.choose_scheme(TRIAL)
         schemes = [None, next(iter(self.schemes))]
         for role, scheme, again in product([None, *ROLES.values()], schemes, [False, True]):
-            self.generate(TRIAL, role, scheme)
+            self.generate(Argument(TRIAL, role, scheme, TRIAL))
             self.judge(Argument(TRIAL, role, scheme), ["A.", "B."], again)

@@ -10,10 +10,16 @@ from typing import Any
 
 from jinja2 import Template
 
+from judgeflow.posts.record import key
 from judgeflow.reconstruct.schemes import Scheme
 from judgeflow.store.files import replacing
 
 MOST_ROWS = 20_000
+SHOWN = {
+    "link": ("url", "link", "tweeturl", "posturl", "permalink"),
+    "author": ("author", "username", "screenname", "author.username", "from"),
+    "date": ("date", "createdat", "timestamp", "published"),
+}
 
 
 def write_page(
@@ -30,7 +36,8 @@ def write_page(
         for kind in ("html", "css", "js")
     )
     if run:  # a report gets passed on, and its reader has no use for our folders
-        run = run | {"input": Path(run["input"] or "texts").name, "cache": None, "settings": None}
+        names = ", ".join(Path(line).name for line in (run["input"] or "texts").splitlines())
+        run = run | {"input": names, "cache": None, "settings": None}
     about = {
         "total": total,
         "run": run,
@@ -42,10 +49,21 @@ def write_page(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         about=_inert(json.dumps(about)),
-        rows=map(_inert, islice(rows, MOST_ROWS)),
+        rows=(_inert(_public(row)) for row in islice(rows, MOST_ROWS)),
     )
     with replacing(path) as file:
         file.writelines(page)
+
+
+def _public(line: str) -> str:
+    """Of the user's other columns, which may be private, only what is on the post itself."""
+    if '"columns":{}' in line:
+        return line
+    row = json.loads(line)
+    cells = {key(name): cell for name, cell in row.pop("columns", {}).items()}
+    for field, names in SHOWN.items():
+        row[field] = next((cells[name] for name in names if cells.get(name)), None)
+    return json.dumps(row)
 
 
 def _inert(json_text: str) -> str:

@@ -81,7 +81,7 @@ def _decided(detection: Detection, draft: Draft, verdict: Verdict) -> dict[str, 
     by_text = {candidate.text: candidate for candidate in draft.candidates}
     doubts = [ALL_CONTRADICT]
     if verdict.pick:
-        doubts = [*verdict.doubts, *text_doubts(verdict.pick, detection.text)]
+        doubts = [*verdict.doubts, *text_doubts(verdict.pick, detection.text, detection.context)]
     return {
         "proposition": verdict.pick,
         "judge": verdict.judgement,

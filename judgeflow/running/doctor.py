@@ -62,7 +62,7 @@ async def _checks(config: Config) -> AsyncIterator[Check]:
 
 async def _write(generator: Generator) -> Exception | None:
     prompts = generator.prompts
-    request = prompts.generate(TWEET, "premise", None, prompts.generator.plain_temperature)
+    request = prompts.generate(Argument(TWEET, "premise"), prompts.generator.plain_temperature)
     try:
         (sample,) = await generator.model.sample(request, [0])
     except (Failure, Paused) as failure:

@@ -28,8 +28,8 @@ def perform(plan: Plan, on_row: OnRow) -> tuple[RunInfo, Path | None]:
             plan.progress.note(line)
         place = None
         if (options.output or info.input) and not options.dry_run:
-            stem = Path(options.source).stem if isinstance(options.source, Path) else ""
-            claimed = claim(options.output or stem, info, plan.tweets, plan.cache, plan.progress)
+            stem = Path(options.files[0].name.removesuffix(".gz")).stem if options.files else ""
+            claimed = claim(options.output or stem, info, plan.posts, plan.cache, plan.progress)
             place = stack.enter_context(claimed)
         plan.progress.update("Tweets", 0, info.rows)
         block_on(_perform(plan, info, place, on_row))
@@ -54,9 +54,9 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
         if plan.options.dask and isinstance(plan.labeller, LocalLabeller):
             await stack.enter_async_context(on_cluster(plan.labeller, plan.options.dask))
         if place:
-            writer = stack.enter_context(writing(place, info, plan.prompts.schemes, plan.progress))
+            writer = stack.enter_context(writing(place, info, plan))
             plan.cache.put({LATEST: Latest(folder=place.folder.resolve())})
-        rows = flow(plan.tweets(), plan.labeller, plan.task2, checkpoint)
+        rows = flow(plan.posts, plan.labeller, plan.task2, checkpoint)
         async for row in await stack.enter_async_context(aclosing(rows)):
             row = earlier.or_better(row)
             info.counts.add(row)

@@ -49,7 +49,7 @@ async def reconstruct(detection: Detection, task2: Task2, checkpoint: Checkpoint
     if not detection.text.strip() or not (task2.every_tweet or detection.label in ROLES):
         return Result(**dict(detection))
     role = None if task2.every_tweet else ROLES[detection.label]
-    argument = Argument(detection.text, role, detection.scheme)
+    argument = Argument(detection.text, role, detection.scheme, detection.context)
     rounds: list[Round] = []
     checkpoint(assemble(detection, rounds), False)
     for _ in range(ROUNDS):

@@ -1,10 +1,8 @@
 """Check the input and every setting, and say what a run will do. A mistake costs nothing here."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,11 +12,11 @@ from judgeflow.detect.detector import Detector
 from judgeflow.detect.labelling import GivenLabeller, Labeller, LocalLabeller
 from judgeflow.errors import UserError
 from judgeflow.llm.roster import Roster
-from judgeflow.posts.read import read_tweets
+from judgeflow.posts.collection import Posts
+from judgeflow.posts.formats import Input
 from judgeflow.posts.rows import USUAL, Columns
 from judgeflow.progress import Progress
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import Tweet
 from judgeflow.running import stages
 from judgeflow.running.opening import opening_lines
 from judgeflow.store.cache import Cache
@@ -28,7 +26,7 @@ from judgeflow.store.runs import OUTPUTS, WRITTEN, check_not_input, read_info
 
 @dataclass(frozen=True)
 class Options:
-    source: Path | list[str]
+    inputs: list[Input]
     config: Config
     output: Path | None = None
     detector: str | None = None
@@ -40,18 +38,26 @@ class Options:
     dry_run: bool = False
     dask: str | None = None
 
+    @property
+    def files(self) -> list[Path]:
+        return [each for each in self.inputs if isinstance(each, Path)]
+
 
 class Plan:
     def __init__(self, options: Options, progress: Progress) -> None:
-        started, config, source = datetime.now(UTC), options.config, options.source
+        started, config = datetime.now(UTC), options.config
         if options.limit is not None and options.limit < 1:
             raise UserError("The limit must be 1 or more")
-        if isinstance(source, Path) and (folder := options.output) and source.exists():
-            check_not_input(source, folder, *(folder / name for name in WRITTEN))
+        for file in options.files:
+            if (folder := options.output) and file.exists():
+                check_not_input(file, folder, *(folder / name for name in WRITTEN))
         self.options, self.progress = options, progress
         detector = None if options.detector in ("given", "llm") else Detector(options.detector)
         self.prompts = Prompts(config)
-        rows = sum(1 for _ in self.tweets())
+        given = options.detector == "given"
+        self.posts = Posts(
+            options.inputs, self.prompts.schemes, given, options.columns, options.limit
+        )
         self.cache = Cache(config.cache, progress)
         mode: Literal["dry run", "live"] = "dry run" if options.dry_run else "live"
         self.roster = Roster(config, self.cache, progress, options.offline, mode)
@@ -62,8 +68,8 @@ class Plan:
         self.info = RunInfo(
             version=judgeflow.__version__,
             command=options.command,
-            input=str(source.resolve()) if isinstance(source, Path) else None,
-            rows=rows,
+            input="\n".join(str(file.resolve()) for file in options.files) or None,
+            rows=self.posts.count,
             settings=self._settings(),
             detector=self.labeller.about,
             notes=list(opening_lines(self.task2, self.roster)),
@@ -71,18 +77,14 @@ class Plan:
             started=started,
         )
 
-    def tweets(self) -> Iterator[Tweet]:
-        options, given = self.options, self.options.detector == "given"
-        tweets = read_tweets(options.source, self.prompts.schemes, given, options.columns)
-        return islice(tweets, options.limit)
-
     def _other_labeller(self) -> Labeller:
         if self.options.detector == "llm":
             return stages.chat_labeller(self.options.config, self.roster)
-        source, threshold = self.options.source, None
-        if isinstance(source, Path) and source.name in OUTPUTS:
+        threshold = None
+        for file in self.options.files:
             with suppress(UserError):
-                threshold = read_info(source.parent).detector.threshold
+                if file.name in OUTPUTS:
+                    threshold = read_info(file.parent).detector.threshold
         return GivenLabeller(threshold)
 
     def _settings(self) -> dict[str, Any]:

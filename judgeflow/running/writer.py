@@ -2,16 +2,15 @@
 
 import csv
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import IO
 
-from judgeflow.posts.write import COLUMNS, prediction_row
-from judgeflow.progress import Progress
-from judgeflow.reconstruct.schemes import Scheme
+from judgeflow.posts.write import COLUMNS, column_titles, defuse, prediction_row
 from judgeflow.records import Detection
 from judgeflow.report.page import write_page
+from judgeflow.running.plan import Plan
 from judgeflow.store.files import digest_files, replacing, write_stored
 from judgeflow.store.info import RunInfo
 from judgeflow.store.ownership import Place
@@ -19,9 +18,12 @@ from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, PREDICTIONS, REPORT, RE
 
 
 class Writer:
-    def __init__(self, journal: IO[str], results: IO[str], predictions: IO[str]) -> None:
+    def __init__(
+        self, journal: IO[str], results: IO[str], predictions: IO[str], others: Iterable[str]
+    ) -> None:
         self._journal, self._results, self._predictions = journal, results, csv.writer(predictions)
-        self._predictions.writerow(COLUMNS)
+        self._titles = column_titles(others)
+        self._predictions.writerow([*COLUMNS, *map(defuse, self._titles.values())])
 
     def checkpoint(self, row: Detection) -> None:
         """Record how far a row has got, for `show` after an interruption."""
@@ -29,13 +31,11 @@ class Writer:
 
     def add(self, row: Detection) -> None:
         self._results.write(_line(row))
-        self._predictions.writerow(prediction_row(row))
+        self._predictions.writerow(prediction_row(row, self._titles))
 
 
 @contextmanager
-def writing(
-    place: Place, info: RunInfo, schemes: Mapping[str, Scheme], progress: Progress
-) -> Iterator[Writer]:
+def writing(place: Place, info: RunInfo, plan: Plan) -> Iterator[Writer]:
     """On a clean exit, put the rows in place, with `info` as it stands by then."""
     folder = place.folder
     folder.mkdir(parents=True, exist_ok=True)
@@ -46,14 +46,20 @@ def writing(
         TemporaryFile("w+", encoding="utf-8", newline="", dir=folder) as predictions,
     ):
         journal.write(info.model_dump_json() + "\n")
-        yield Writer(journal, results, predictions)
-        place.make_room(progress)
+        yield Writer(journal, results, predictions, plan.posts.column_names)
+        place.make_room(plan.progress)
         for name, draft in ((RESULTS, results), (PREDICTIONS, predictions)):
             draft.seek(0)
             with replacing(folder / name) as file:
                 shutil.copyfileobj(draft, file)
         results.seek(0)
-        write_page(folder / REPORT, results, info.rows, schemes, run=info.model_dump(mode="json"))
+        write_page(
+            folder / REPORT,
+            results,
+            info.rows,
+            plan.prompts.schemes,
+            run=info.model_dump(mode="json"),
+        )
     info.files = {name: digest_files([folder / name]) for name in OUTPUTS}
     write_stored(folder / INFO, info)
     (folder / JOURNAL).unlink(missing_ok=True)

@@ -25,7 +25,9 @@ class EarlierRows:
             isinstance(row, Result) and row.fallbacks
         )
         is_same = old.text == row.text and (old.label == row.label or is_unlabelled)
-        return old if is_same and _worth(old) > _worth(row) else row
+        if is_same and old.context == row.context and _worth(old) > _worth(row):
+            return old.model_copy(update={"columns": row.columns})
+        return row
 
     @cached_property
     def _offsets(self) -> dict[str, int]:

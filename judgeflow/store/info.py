@@ -43,6 +43,7 @@ class RunInfo(BaseModel):
     version: str
     command: Literal["run", "detect"]
     input: str | None
+    """The files' paths, one a line."""
     rows: int
     settings: dict[str, Any]
     """Whatever shapes the results. A run with other settings gets another folder."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -19,7 +19,7 @@ from judgeflow.store.files import digest, digest_files, move_aside, read_stored
 from judgeflow.store.info import RunInfo
 from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, RESULTS, RUNS, WRITTEN, read_journal_info
 
-Posts = Callable[[], Iterable[Tweet]]
+Posts = Iterable[Tweet]
 
 LOOK_AGAIN = 0.2  # seconds
 
@@ -114,7 +114,7 @@ def _is_like(old: RunInfo | None, info: RunInfo, same_input: bool) -> bool:
 
 def _holds_no_other_post(folder: Path, posts: Posts) -> bool:
     """A file that has grown is the same run still."""
-    ours = {hash((post.id, post.text)) for post in posts()}
+    ours = {hash((post.id, post.text)) for post in posts}
     with suppress(OSError, ValidationError), (folder / RESULTS).open("rb") as file:
         return all(hash((old.id, old.text)) in ours for old in map(Post.model_validate_json, file))
     return False

@@ -15,7 +15,7 @@ from judgeflow.local.weights import BUNDLED, SMALL_BASE, Weights, find_weights
 from judgeflow.progress import Progress
 from judgeflow.reconstruct.cleaning import unwrap, words
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import Annotation
+from judgeflow.records import Annotation, Argument
 from judgeflow.store.files import digest, replacing
 
 Example = tuple[Request, str]
@@ -44,7 +44,10 @@ def examples(row: Annotation, prompts: Prompts, turn: int, schemes_every: int = 
     scheme = row.scheme if varied and (turn % 3 == 1 or turn % 6 == 5) else None
     neutral = varied and turn % 3 == 2
     taught = [
-        (prompts.generate(row.text, None if neutral else each.role, scheme), unwrap(each.text))
+        (
+            prompts.generate(Argument(row.text, None if neutral else each.role, scheme)),
+            unwrap(each.text),
+        )
         for each in row.references
     ]
     if varied and row.scheme and (turn - 1) % schemes_every == 0:

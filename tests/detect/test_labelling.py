@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from judgeflow.detect import labelling
 from judgeflow.detect.cluster import predict_on_worker
 from judgeflow.detect.detector import Detector
-from judgeflow.posts.read import read_annotations
+from judgeflow.posts.read import read_training
 from tests.helpers import annotated, enthymemes, results, write_csv
 
 
@@ -90,7 +90,7 @@ def test_a_corrected_label_wins_over_the_probabilities_beside_it(run, lab):
         (0.9, 0.08, 0.02),
     ]
     assert all("missing conclusion" in call.prompt for call in lab.of("generate"))
-    taught = read_annotations(Path("tweets.csv"), need_text=True)
+    taught = read_training(Path("tweets.csv"))
     assert [row.soft for row in taught] == [(0, 0, 1), (0.9, 0.08, 0.02)]
 
 

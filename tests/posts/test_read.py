@@ -2,15 +2,16 @@ import csv
 import io
 import json
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgeflow import files
 from judgeflow.errors import UserError
-from judgeflow.posts.read import read_annotations, read_tweets
+from judgeflow.posts.collection import Posts
+from judgeflow.posts.read import read_annotations, read_training
 from judgeflow.posts.rows import Columns
 from judgeflow.posts.write import defuse, undefuse
 from tests.helpers import results, write_csv
@@ -21,7 +22,7 @@ text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6
 
 def read(name, content, columns=Columns(), given=False):  # noqa: B008
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [[t.id, t.text] for t in read_tweets(Path(name), ["sign"], given, columns)]
+    return [[t.id, t.text] for t in Posts([Path(name)], ["sign"], given, columns)]
 
 
 def delimited(rows, delimiter=","):
@@ -48,18 +49,67 @@ def test_files_as_people_save_them(encoding, delimiter):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("shift", range(12))
-def test_a_long_file_reads_the_same_wherever_its_sample_is_cut(monkeypatch, encoding, shift):
-    monkeypatch.setattr(files, "SAMPLE", 600 + 2 * shift)
-    marks = "“€5”—’é" if encoding == "cp1252" else "“€5” 😊😊😊"
-    rows = [[str(i), "plain words" if i < 200 else marks] for i in range(400)]
+def test_a_long_file_whose_first_accent_comes_late(encoding):
+    rows = [[str(i), "plain words" if i < 2000 else "“€5”—’é"] for i in range(4000)]
     assert read("a.csv", delimited([["id", "text"], *rows]).encode(encoding)) == rows
 
 
-def test_a_file_that_changes_encoding_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "SAMPLE", 600)
-    with pytest.raises(UserError, match="save it again as UTF-8"):
-        read("a.txt", ("café\n" * 500).encode() + "café\n".encode("cp1252"))
+@given(st.binary(min_size=1, max_size=3).filter(lambda stray: min(stray) > 127))
+def test_stray_bytes_change_no_other_row(stray):
+    first, _, last = read("a.txt", "café 😊\nit".encode() + stray + "s\n“£5”".encode())
+    assert (first[1], last[1]) == ("café 😊", "“£5”")
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        ['"Safe" they said', "Plain"], ['"Never, they said', "Plain", 'A gap of 14"'],
+        ['"All of it in quotes"', "Plain"], ['"All, in quotes"', "Plain, too"],
+        ['"Quoted"', 'He said "soon"'],
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_tsv_that_a_script_wrote_keeps_its_quotes(posts, end):
+    rows = [[str(i), each] for i, each in enumerate(posts)]
+    assert read("a.tsv", "".join("\t".join(row) + end for row in [["id", "text"], *rows])) == rows
+
+
+@pytest.mark.parametrize(
+    "content", ['id\ttext\r\n1\t"One, two"\r\n', '"id"\t"text"\n"1"\t"One, two"\n']
+)
+def test_a_tsv_from_excel_or_r_loses_the_quotes_that_they_added(content):
+    assert read("a.tsv", content) == [["1", "One, two"]]
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new"),
+    [
+        ("xl/styles.xml", b"<fill>", b"<fill odd='1'/><fill>"),
+        ("xl/worksheets/sheet2.xml", b't="n"', b't="d"'),
+        ("xl/workbook.xml", b"sheets>", b"other>"),
+        ("xl/worksheets/sheet2.xml", b"</sheetData>", b""),
+    ],
+)
+def test_an_odd_workbook_gets_a_message(part, old, new):
+    changed = io.BytesIO()
+    with (
+        ZipFile(io.BytesIO(workbook([["id", "text"], [1, "a"]]))) as book,
+        ZipFile(changed, "w") as to,
+    ):
+        for name in book.namelist():
+            to.writestr(
+                name, book.read(name).replace(old, new) if name == part else book.read(name)
+            )
+    with pytest.raises(UserError, match="as a workbook"):
+        read("a.xlsx", changed.getvalue())
+
+
+def test_training_never_sees_the_test_split(cli):
+    rows = [("train", "none"), ("dev", "premise"), ("Test", "premise"), ("test", "")]
+    write_csv("all.csv", [{"text": f"In {s}.", "split": s, "label": label} for s, label in rows])
+    assert [row.text for row in read_training(Path("all.csv"))] == ["In train.", "In dev."]
+    for command in ("train", "finetune"):
+        assert "Left out the test split of all.csv: 2 rows" in cli(command, "all.csv").err
 
 
 def test_other_formats():
@@ -149,3 +199,5 @@ def test_outputs_keep_a_formula_as_text(run):
     table = Path("runs/tweets/predictions.csv")
     assert table.read_text().split("\n")[1].startswith("'-1,\"'=")
     assert [(row.id, row.text) for row in read_annotations(table)] == [("-1", tweet)]
+    table.write_text("".join(f"note,{line}\n" for line in table.read_text().split("\n")[:-1]))
+    assert [(row.id, row.text) for row in Posts([table])] == [("-1", tweet)]

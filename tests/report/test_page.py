@@ -86,3 +86,19 @@ def test_the_evaluation_page(run, cli, visit, bertweet):
         "people should follow the new rule",
     ):
         expect(page.get_by_text(text).first).to_be_visible()
+
+
+def test_doubts_context_and_only_a_web_link_are_shown_and_other_columns_stay_private(
+    run, lab, visit
+):
+    links = ["https://example.org/1", "javascript:alert(1)"]
+    cells = {"text": "RT @a: So th…", "label": "premise", "context": MARKUP, "notes": "desk-only"}
+    write_csv("tweets.csv", [cells | {"URL": link} for link in links])
+    run()
+    page = visit()
+    expect(page.locator(".context").first).to_contain_text(MARKUP)
+    expect(page.locator(".doubts").first).to_contain_text("only the start of the post")
+    expect(page.locator("a.source")).to_have_attribute("href", links[0])
+    page.select_option("#status", "undoubted")
+    expect(page.locator("article")).to_have_count(0)
+    assert "desk-only" not in Path("runs/tweets/report.html").read_text()

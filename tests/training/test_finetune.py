@@ -12,7 +12,7 @@ from judgeflow.local import hub
 from judgeflow.local.language_model import LanguageModel
 from judgeflow.local.weights import PEFT_WEIGHTS, find_weights
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import Annotation, Reference
+from judgeflow.records import Annotation, Argument, Reference
 from judgeflow.training import checkpoint
 from judgeflow.training import examples as teaching
 from judgeflow.training.examples import examples, hold_out
@@ -53,10 +53,10 @@ def test_three_epochs_teach_each_answer_under_each_prompt_that_run_sends():
     row = Annotation("1", "A tweet.", "implicit_premise", references=(reference,), scheme="sign")
     taught = [example for epoch in range(3) for example in examples(row, prompts, epoch)]
     assert taught == [
-        (prompts.generate("A tweet.", "premise", None), "It is so."),
-        (prompts.generate("A tweet.", "premise", "sign"), "It is so."),
+        (prompts.generate(Argument("A tweet.", "premise", None)), "It is so."),
+        (prompts.generate(Argument("A tweet.", "premise", "sign")), "It is so."),
         (prompts.choose_scheme("A tweet."), "sign"),
-        (prompts.generate("A tweet.", None, None), "It is so."),
+        (prompts.generate(Argument("A tweet.", None, None)), "It is so."),
     ]
 
 
@@ -88,7 +88,7 @@ def test_argmines_config_teaches_the_labelled_plain_prompt_in_every_epoch():
     reference = Reference("It is so.", "conclusion")
     row = Annotation("1", "A tweet.", "implicit_conclusion", references=(reference,), scheme="sign")
     taught = [example for turn in range(6) for example in examples(row, prompts, turn)]
-    assert taught == [(prompts.generate("A tweet.", "conclusion", None), "It is so.")] * 6
+    assert taught == [(prompts.generate(Argument("A tweet.", "conclusion", None)), "It is so.")] * 6
 
 
 def test_an_interrupted_tuning_resumes_and_ends_the_same(cli, llama, monkeypatch):

@@ -9,7 +9,7 @@ import judgeflow
 from judgeflow.detect.detector import Detector
 from judgeflow.detect.members import FineTuned, tokenize
 from judgeflow.local.encoder import CLASSIFIER, Encoder
-from judgeflow.posts.read import read_annotations
+from judgeflow.posts.read import read_training
 from judgeflow.progress import SILENT
 from judgeflow.training import checkpoint, epochs
 from judgeflow.training import detector as training
@@ -35,7 +35,7 @@ def snapshot(folder="models/detector"):
 
 
 def test_bertweets_ids_and_probabilities_survive_the_reload(bertweet):
-    rows = read_annotations(Path(annotated()), need_text=True)
+    rows = read_training(Path(annotated()))
     dev = rows[:9] + [type(rows[0])("x", text, "none") for text in TEXTS]
     member, settings = (
         Member(name="a", encoder=str(bertweet), lowercase=True),
@@ -125,7 +125,7 @@ def test_a_collapsed_or_non_finite_member_is_left_out_with_its_cause(cli, bertwe
 
 
 def test_the_anti_collapse_recipe_reaches_the_model(bertweet):
-    rows = read_annotations(Path(annotated()), need_text=True)
+    rows = read_training(Path(annotated()))
     learner = Learner(Member(name="a", encoder=str(bertweet)), Training(), rows)
     original = Encoder(bertweet, dtype=learner.model.dtype).model
     kept = [
