@@ -38,15 +38,15 @@ class Host:
         self.reset()
 
     def reset(self) -> None:
-        self.chance = random.Random(0)
+        self.rng = random.Random(0)
         self.log: list[tuple[float, int]] = []
         self.tokens, self.filled = float(LIMIT), time.monotonic()
 
     def status_and_delay(self) -> tuple[int, float]:
         now = time.monotonic()
         if self.kind == "flaky":  # a median of 200 ms, and one reply in a hundred above 1.3 s
-            status = self.chance.choices([200, 429, 503], [95, 2.5, 2.5])[0]
-            return status, 0.2 * self.chance.lognormvariate(0, 0.8)
+            status = self.rng.choices([200, 429, 503], [95, 2.5, 2.5])[0]
+            return status, 0.2 * self.rng.lognormvariate(0, 0.8)
         if self.kind == "bucket":
             self.tokens = min(LIMIT, self.tokens + LIMIT * (now - self.filled))
         elif self.kind == "window":

@@ -13,10 +13,11 @@ from judgeflow.config import Config
 from judgeflow.detect.detector import Detector
 from judgeflow.detect.fusion import fuse
 from judgeflow.detect.normalise import normalise
-from judgeflow.local.weights import BUNDLED
-from judgeflow.posts.read import read_annotations, read_tweets
+from judgeflow.local.weights import BUNDLED, find_weights
+from judgeflow.posts.collection import Posts
+from judgeflow.posts.read import read_training
 from judgeflow.reconstruct.prompts import Prompts
-from judgeflow.records import LABELS, Annotation, Probabilities
+from judgeflow.records import LABELS, Annotation, Argument, Probabilities
 from judgeflow.store.files import write_stored
 from judgeflow.store.runs import read_results
 from judgeflow.training.recipe import Member, Training
@@ -45,7 +46,7 @@ def detect(tweets: Path, detector: Path, work: Path) -> None:
     one.mkdir()
     (one / member.folder).symlink_to(detector / member.folder)
     write_stored(one / "detector.json", manifest.model_copy(update={"members": [member]}))
-    rows = list(read_tweets(tweets, [], given=False))
+    rows = list(Posts([tweets]))
 
     def ours(name: str, start: list, file: Path) -> np.ndarray:
         timing = timed([*start, "detect", file, "--detector", one, "-o", "out"], work / name)
@@ -73,13 +74,12 @@ def detect(tweets: Path, detector: Path, work: Path) -> None:
 
 def train(tweets: Path, detector: Path, work: Path) -> None:
     """Two epochs of roberta-base on 800 tweets, batch 8, accumulation 4, at Trainer's settings"""
-    from judgeflow.training.loop import Learner
-
     from judgeflow.evaluate.labels import score_labels
+    from judgeflow.training.learner import Learner
 
     parts = model_labels.task_sized(tweets)
     rows, dev = (
-        read_annotations(model_labels.write(work / "rows.csv", part))
+        read_training(model_labels.write(work / "rows.csv", part))
         for part in (parts["train"][:800], parts["report"][:500])
     )
 
@@ -88,8 +88,8 @@ def train(tweets: Path, detector: Path, work: Path) -> None:
         # Neither model is calibrated, so each flags the same share of tweets as it was taught.
         quiet = np.mean([row.label == "none" for row in rows])
         threshold = np.quantile([each.enthymeme for each in shares], quiet)
-        said = [Annotation("", "", each.label(threshold), each) for each in shares]
-        scores = score_labels(said, dev)["binary"]
+        predicted = [Annotation("", "", each.label(threshold), each) for each in shares]
+        scores = score_labels(predicted, dev)["binary"]
         low, high = scores["macro_f1_interval"]
         print(
             f"  {name}: {2 * len(rows) / seconds:.1f} tweets a second; dev AUC {scores['auc']:.3f},"
@@ -103,7 +103,7 @@ def train(tweets: Path, detector: Path, work: Path) -> None:
     learner = Learner(Member(name="member", encoder=ENCODER), settings, rows)
     started = time.perf_counter()
     for _ in range(settings.epochs):
-        list(learner.epoch())
+        list(learner.epoch(learner.order()))
     report("judgeflow", time.perf_counter() - started, learner.predict(dev).tolist())
     pairs = [[(normalise(r.text), LABELS.index(r.label)) for r in part] for part in (rows, dev)]
     _, result = stock("train", ENCODER, {"train": pairs[0], "dev": pairs[1], "epochs": 2}, work)
@@ -111,19 +111,28 @@ def train(tweets: Path, detector: Path, work: Path) -> None:
 
 
 def generate(tweets: Path, detector: Path, work: Path) -> None:
-    """Eight candidates for each of 100 enthymemes, whole process; judgeflow also judges them"""
-    rows = model_labels.enthymemes(tweets)["report"][:100]
+    """Eight candidates for each of 10 enthymemes, whole process; judgeflow also judges them"""
+    rows = model_labels.enthymemes(model_labels.labelled(tweets))[:10]
     file = model_labels.write(work / "tweets.csv", rows)
     timing = timed([*JUDGEFLOW, "run", file, "--detector", "given", "--offline", "-o", "out"], work)
     valid = sum(bool(row.proposition) for row in read_results(work / "out"))
     print(f"  judgeflow: {timing}, {valid} rows with a proposition")
-    prompts = Prompts(Config())
+    prompts = Prompts(Config(), find_weights(str(BUNDLED)).prompts)
     requests = [
-        (prompts.generate(row["tweet_text"], row["label"], scheme).messages, heat)
+        (prompts.generate(Argument(row["tweet_text"], row["label"], scheme)).messages, temperature)
         for row in rows
-        for scheme, heat in ((row["scheme"], 0.7), (None, 0.3))
+        for scheme, temperature in ((row["scheme"], 0.7), (None, 0.3))
     ]
     print(f"  transformers.pipeline: {stock('generate', BUNDLED, requests, work)[0]}")
+
+
+def starter(tweets: Path, detector: Path, work: Path) -> None:
+    """`detect` on 1,000 tweets with the starter, and the README's first run"""
+    file = tweet_file(work / "tweets.csv", [row.text for row in Posts([tweets])], 1000)
+    example = HERE.parent / "examples" / "tweets.csv"
+    for name, start in (("bf16", JUDGEFLOW), ("no bf16", [sys.executable, "-c", WITHOUT_BF16])):
+        print(f"  {name}, detect: {timed([*start, 'detect', file], work / name)}")
+        print(f"  {name}, first run: {timed([*start, 'run', example], work / name)}")
 
 
 def detect_scale(tweets: Path, detector: Path, work: Path) -> None:
@@ -132,7 +141,7 @@ def detect_scale(tweets: Path, detector: Path, work: Path) -> None:
     recipe = 'dev_share = 0\n[[members]]\nname = "p"\nprobe_layers = [1]\nencoder = "{}"'
     (work / "recipe.toml").write_text(recipe.format("sentence-transformers/all-MiniLM-L6-v2"))
     timed([*JUDGEFLOW, "train", labels, "--recipe", "recipe.toml"], work)
-    texts = [row.text for row in read_tweets(tweets, [], given=False)]
+    texts = [row.text for row in Posts([tweets])]
     for count in (10_000, 100_000):
         command = [*JUDGEFLOW, "detect", tweet_file(work / "tweets.csv", texts, count)]
         timing = timed([*command, "--detector", work / "models/detector"], work / str(count))

@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 import hosted
 import models
+import readers
 
 from judgeflow.files import PACKAGE
-from judgeflow.posts.read import read_tweets
+from judgeflow.posts.collection import Posts
 
 HOSTED = [
     hosted.steady,
@@ -20,8 +21,9 @@ HOSTED = [
     hosted.limited,
     hosted.startup,
     hosted.run_scale,
+    readers.readers,
 ]
-LOCAL = [models.detect, models.train, models.generate, models.detect_scale]
+LOCAL = [models.detect, models.train, models.generate, models.starter, models.detect_scale]
 NAMES = [benchmark.__name__ for benchmark in HOSTED + LOCAL]
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -31,7 +33,7 @@ parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
 options = parser.parse_args()
 
 compileall.compile_dir(PACKAGE, quiet=1)  # as an installed copy is, and as the peers are
-texts = [tweet.text for tweet in read_tweets(options.tweets, [], given=False)]
+texts = [tweet.text for tweet in Posts([options.tweets])]
 for benchmark in HOSTED + LOCAL:
     if benchmark.__name__ in options.only:
         print(f"{benchmark.__name__}: {benchmark.__doc__}", flush=True)

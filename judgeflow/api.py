@@ -33,6 +33,7 @@ class Notebook(Progress):
             from tqdm import tqdm
 
             self._bar = tqdm(desc=task, total=total, delay=BAR_AFTER, disable=not self._show_bar)
+        self._bar.desc = task
         self._bar.update(done - self._bar.n)
 
     def waiting(self, who: str, why: str | None) -> None:

@@ -111,6 +111,8 @@ class Candidate(BaseModel, frozen=True):
     model: str
     count: int = 1
     rank: int | None = None
+    likelihood: float | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Its tokens' mean log-probability, from a local model."""
 
 
 class Rejection(BaseModel, frozen=True):

@@ -29,8 +29,10 @@ for file in files:
         for state, calibration in (("calibrated", manifest.calibration), ("raw", Calibration())):
             fused = fuse([votes[member.folder] for member in manifest.members], calibration)
             shares = [Probabilities.of(*row) for row in fused]
-            said = [Annotation("", "", each.label(manifest.threshold), each) for each in shares]
-            for view, scores in score_labels(said, gold).items():
+            predicted = [
+                Annotation("", "", each.label(manifest.threshold), each) for each in shares
+            ]
+            for view, scores in score_labels(predicted, gold).items():
                 figures = ["cross_entropy"] + ["macro_f1", "auc"] * (state == "calibrated")
                 line = ", ".join(f"{name} {scores[name]:.3f}" for name in figures if name in scores)
                 baseline = scores["class_frequencies"]["cross_entropy"]

@@ -2,14 +2,15 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
+import judgeflow
 from judgeflow.cli import app
 from judgeflow.config import Config
 from judgeflow.reconstruct.schemes import Scheme
@@ -32,7 +33,7 @@ def test_config_examples_are_valid(block):
 
 
 def test_commands_in_the_docs_parse():
-    lines = re.findall(r"^(?:uv run )?judgeflow (.*)", "".join(blocks("sh")), re.MULTILINE)
+    lines = re.findall(r"^judgeflow (.*)", "".join(blocks("sh")), re.MULTILINE)
     assert len(lines) > 20
     for line in lines:
         command, words = get_command(app), shlex.split(line, comments=True)
@@ -48,18 +49,19 @@ def test_links_lead_somewhere(page):
 
 
 def test_a_newcomers_first_run(cli, host):
-    shutil.copytree(ROOT / "examples", "examples")
+    Path("examples").mkdir()
+    opening = (ROOT / "examples/tweets.csv").read_text().splitlines()[:4]  # 10 s an enthymeme
+    Path("examples/tweets.csv").write_text("\n".join(opening))
     done = cli("run", "examples/tweets.csv")
     rows = results()
-    assert (done.status, len(rows), host.calls) == (0, 12, [])
+    assert (done.status, len(rows), host.calls) == (0, 3, [])
     assert all(bool(row["proposition"]) == (row["label"] != "none") for row in rows)
-    labels = {row["id"]: row["label"] for row in rows}
-    assert (labels["2"], labels["4"]) == ("none", "implicit_premise")
+    assert [row["label"] for row in rows] == ["implicit_premise", "none", "implicit_conclusion"]
     for text in (done.err, run_info()["detector"]["description"]):
         assert "Open run" in text
         assert "judgeflow train" in text
 
-    for arguments in (["run", "examples/tweets.csv"], ["show", "4"], ["--help"]):
+    for arguments in (["run", "examples/tweets.csv"], ["show", "1"], ["--help"]):
         command = [sys.executable, "-X", "importtime", "-m", "judgeflow", *arguments]
         imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         assert not re.search(
@@ -72,3 +74,18 @@ def test_a_newcomers_first_run(cli, host):
     for block in blocks("python"):
         exec(block, names)
     assert names["scores"]["binary"]["macro_f1"] == 1
+    assert names["frame"]["desk"].tolist() == ["health"] * 3
+
+
+def test_the_starter_on_other_subjects_and_languages_whatever_is_beside_a_post():
+    posts = {
+        "The referee's brother plays for the other team. Replay the match.": True,
+        "The match kicks off at three, and the gates open at noon.": False,
+        "El alcalde cerró la biblioteca, así que no le importan los niños.": True,
+        "Mañana a las diez abre la biblioteca del centro.": False,
+    }
+    together = judgeflow.classify([*posts, *(f"{text} Yes" for text in posts)])
+    assert [row.label != "none" for row in together[:4]] == list(posts.values())
+    assert together[2].doubts == ["the post is in Spanish"]
+    (alone,) = judgeflow.classify([together[0].text], config={"cache": "other"})
+    assert alone.probabilities == together[0].probabilities

@@ -96,7 +96,10 @@ def generate():
     tokenizer = transformers.AutoTokenizer.from_pretrained(network.name_or_path)
     writer = transformers.pipeline("text-generation", network, tokenizer=tokenizer)
     options = {"do_sample": True, "num_return_sequences": 4, "max_new_tokens": 80}
-    return [len(writer(messages, temperature=heat, **options)) for messages, heat in data]
+    options["use_cache"] = True  # which this base's config turns off
+    template = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+    prompts = [(tokenizer.apply_chat_template(chat, **template), heat) for chat, heat in data]
+    return [len(writer(prompt, temperature=heat, **options)) for prompt, heat in prompts]
 
 
 jobs = {"detect": detect, "onnx": onnx, "train": train, "generate": generate}

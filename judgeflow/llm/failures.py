@@ -60,14 +60,15 @@ def told_wait(body: str, headers: Mapping[str, str]) -> float | None:
 def classify(status: int, message: str, body: str, headers: Mapping[str, str]) -> Failure:
     body = body[:20_000]
     wait = told_wait(body, headers)
-    if 400 <= status < 500 and NO_CREDIT.search(body) and not (status == 402 and wait):
-        return classify(402, message, "", {})
-    if status == 413 or (status in (400, 403, 422, 429) and TOO_LARGE.search(body)):
-        return Declined(f"the request is too large for this host ({message})")
+    # These first, as they can quote the post, which may say anything.
     if status in (403, 404) and THIS_REQUEST.search(body):
         return Declined(f"HTTP {status}: {message}")
     if status in (400, 403) and MODERATED.search(body):  # 403 otherwise means a bad key
         return Blocked("moderation")
+    if 400 <= status < 500 and NO_CREDIT.search(body) and not (status == 402 and wait):
+        return classify(402, message, "", {})
+    if status == 413 or (status in (400, 403, 422, 429) and TOO_LARGE.search(body)):
+        return Declined(f"the request is too large for this host ({message})")
     if status == 429 or (status == 402 and wait is not None):
         # The order matters: a spent day also comes with a short wait.
         if NOT_IN_PLAN.search(body):

@@ -45,8 +45,8 @@ class LocalProvider:
         wanted = [(request, index) for request, indices in jobs for index in indices]
         try:
             samples = (
-                Sample(each.text, "length" if each.cut_short else "stop", each.probabilities)
-                for each in answer(model, wanted)
+                Sample(a.text, "length" if a.cut_short else "stop", a.probabilities, a.likelihood)
+                for a in answer(model, wanted)
             )
         except OutOfMemory as error:
             raise Declined(str(error)) from None

@@ -59,6 +59,8 @@ class Sample:
     finish: Finish = "stop"
     probabilities: dict[str, float] | None = None
     """Of the request's choices, where the model tells."""
+    likelihood: float | None = None
+    """Its tokens' mean log-probability, from a local model."""
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,11 @@ class StoredReply(Entry):
     finish: Finish
     served_by: str
     probabilities: dict[str, float] | None = None
+    likelihood: float | None = None
 
     @property
     def sample(self) -> Sample:
-        return Sample(self.text, self.finish, self.probabilities)
+        return Sample(self.text, self.finish, self.probabilities, self.likelihood)
 
 
 class StoredLimits(Entry):

@@ -39,6 +39,8 @@ class Answer:
     cut_short: bool = False
     probabilities: dict[str, float] | None = None
     """Of each of the prompt's choices."""
+    likelihood: float | None = None
+    """Of a written answer: its tokens' mean log-probability."""
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Draft:
     rng: random.Random
     """Each sample has its own, so that the others do not change its draws."""
     tokens: list[int] = field(default_factory=list)
+    log_probability: float = 0.0
 
 
 @torch.inference_mode()
@@ -95,8 +98,10 @@ def _write(model: LanguageModel, wanted: Sequence[tuple[Prompt, int]]) -> list[A
     batch = batches.start(model.model, [model.prompt_tokens(p.messages) for p, _ in wanted])
     answers: dict[int, Answer] = {}
     while True:
-        for row, token in zip([*drafts], _draw(batch.logits, [*drafts.values()]), strict=True):
+        tokens = _draw(batch.logits, [*drafts.values()])
+        for row, token, logs in zip([*drafts], tokens, batch.logits.log_softmax(-1), strict=True):
             drafts[row].tokens.append(token)
+            drafts[row].log_probability += logs[token].item()
             if finished := _finished(model, drafts[row]):
                 answers[row] = finished
                 del drafts[row]
@@ -118,7 +123,7 @@ def _finished(model: LanguageModel, draft: Draft) -> Answer | None:
     whole = model.tokenizer.decode(draft.tokens, skip_special_tokens=True)
     text, is_json = THINKING.sub("", whole), draft.prompt.schema is not None
     if draft.tokens[-1] in model.ends or (not is_json and SENTENCE_END.search(text)):
-        return Answer(text.strip())
+        return Answer(text.strip(), likelihood=round(draft.log_probability / len(draft.tokens), 3))
     longest = JSON_TOKENS if is_json or text != whole else SENTENCE_TOKENS
     if len(draft.tokens) >= min(draft.prompt.max_tokens, longest):
         return Answer(text.strip(), cut_short=True)

@@ -124,7 +124,8 @@ class Generator:
             elif twin := distinct.get(words(text)):
                 distinct[words(text)] = twin.model_copy(update={"count": twin.count + 1})
             else:
-                distinct[words(text)] = blank.model_copy(update={"text": text})
+                written = {"text": text, "likelihood": sample.likelihood}
+                distinct[words(text)] = blank.model_copy(update=written)
         return tuple(distinct.values()), tuple(rejected)
 
 

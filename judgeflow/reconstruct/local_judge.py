@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -11,7 +12,7 @@ from judgeflow.config import LOCAL
 from judgeflow.errors import UserError
 from judgeflow.llm.chain import Attempt
 from judgeflow.llm.protocol import Failure, NotLoaded, Paused
-from judgeflow.reconstruct.doubts import CONTRADICTS, DISAGREE, REPEATS, borrowed, new_names
+from judgeflow.reconstruct.doubts import CONTRADICTS, DISAGREE, REPEATS
 from judgeflow.reconstruct.judge import Verdict
 from judgeflow.records import Argument, Candidate, Judgement
 from judgeflow.store.cache import Cache, Entry
@@ -27,9 +28,12 @@ Case = tuple[str, Sequence[Candidate]]
 Measure = Callable[[Case], Awaitable[list[Scores]]]
 
 EMBEDDER = "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130"
-NLI = "cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
-WEIGHTS = {"agreement": 1.0, "closeness": 0.3, "borrowing": -0.3, "contradiction": -0.3}
-CONTRADICTS_FROM = 0.9
+NLI = "FacebookAI/roberta-large-mnli", "2a8f12d27941090092df78e4ba6f0928eb5eac98"
+# These and the limits below were chosen against the grades of the `tune` tweets' candidates.
+WEIGHTS = {"likelihood": 1.5, "agreement": 1.5, "contradiction": -1.2, "entailment": -1.0}
+CONTRADICTS_FROM, MAY_CONTRADICT_FROM = 0.9, 0.45
+REPEATS_FROM = 0.95
+LEAST_AGREEMENT, LEAST_LIKELIHOOD = 0.55, -1.0
 
 
 class StoredScores(Entry):
@@ -54,19 +58,13 @@ class Scorer:
             raise NotLoaded(str(self._models))
         (embedder, entailment), post = self._models, own_words(case[0])
         texts, counts = [each.text for each in case[1]], [each.count for each in case[1]]
-        vectors = embedder.embed([post, *texts])
-        closeness, cosines = vectors[1:] @ vectors[0], vectors[1:] @ vectors[1:].T
+        vectors = embedder.embed(texts)
+        agreements = vectors @ vectors.T @ counts / sum(counts)
         # Vectors put a sentence beside its own negation, so a second model looks for those.
         relations = entailment.relations([(post, text) for text in texts])
         return [
-            {
-                "agreement": float(cosines[index] @ counts / sum(counts)),
-                "closeness": float(closeness[index]),
-                "borrowing": borrowed(text, post),
-                "new names": len(new_names(text, case[0])),
-                **relations[index],
-            }
-            for index, text in enumerate(texts)
+            {"agreement": float(agreement), **relation}
+            for agreement, relation in zip(agreements, relations, strict=True)
         ]
 
     async def measure(self, case: Case) -> list[Scores]:
@@ -78,7 +76,7 @@ async def measure_nothing(case: Case) -> list[Scores]:
 
 
 def total(scores: Scores) -> float:
-    return sum(weight * scores[name] for name, weight in WEIGHTS.items())
+    return sum(weight * scores.get(name, 0) for name, weight in WEIGHTS.items())
 
 
 def verdict(scores: dict[str, Scores]) -> Verdict:
@@ -86,13 +84,15 @@ def verdict(scores: dict[str, Scores]) -> Verdict:
     contradicting = frozenset(t for t in scores if scores[t]["contradiction"] >= CONTRADICTS_FROM)
     ranking = sorted(scores, key=lambda text: (text in contradicting, -total(scores[text])))
     best = scores[ranking[0]]
-    parts = ", ".join(f"{name} {best[name]:.2f}" for name in WEIGHTS)
+    parts = ", ".join(f"{name} {best[name]:.2f}" for name in WEIGHTS if name in best)
     rival = f" against the runner-up's {total(scores[ranking[1]]):.2f}" if ranking[1:] else ""
     judgement = Judgement(model=LOCAL, rationale=f"Scored {total(best):.2f}{rival}: {parts}.")
+    opposed = fmean(each["contradiction"] for each in scores.values())
     signs = {
-        CONTRADICTS: best["contradiction"] > 0.5,
-        REPEATS: False,
-        DISAGREE: best["agreement"] < 0.6,
+        CONTRADICTS: max(best["contradiction"], opposed) >= MAY_CONTRADICT_FROM,
+        REPEATS: best["entailment"] >= REPEATS_FROM,
+        DISAGREE: best["agreement"] < LEAST_AGREEMENT
+        or best.get("likelihood", 0) < LEAST_LIKELIHOOD,
     }
     doubts = tuple(doubt for doubt, is_seen in signs.items() if is_seen)
     return Verdict(tuple(ranking), judgement, contradicting, doubts)
@@ -119,4 +119,8 @@ class LocalJudge:
                 except (Failure, Paused) as failure:
                     return Attempt(self.name, None, failure=failure)
                 await self._cache.put_together({key: stored})
-        return Attempt(self.name, verdict(dict(zip(texts, stored.scores, strict=True))))
+        scores = {
+            each.text: own if each.likelihood is None else own | {"likelihood": each.likelihood}
+            for each, own in zip(candidates, stored.scores, strict=True)
+        }
+        return Attempt(self.name, verdict(scores))

@@ -56,6 +56,7 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
         if place:
             writer = stack.enter_context(writing(place, info, plan))
             plan.cache.put({LATEST: Latest(folder=place.folder.resolve())})
+        await _detect_first(plan)
         rows = flow(plan.posts, plan.labeller, plan.task2, checkpoint)
         async for row in await stack.enter_async_context(aclosing(rows)):
             row = earlier.or_better(row)
@@ -68,3 +69,12 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
         info.stopped = plan.roster.budget.stopped
         info.finished = datetime.now(UTC)
         info.seconds = round((info.finished - info.started).total_seconds(), 3)
+
+
+async def _detect_first(plan: Plan) -> None:
+    """Into the cache, so that the detector has left the memory before a local generator comes."""
+    is_local = plan.task2 and plan.task2.generators[0].model.host.weights
+    if is_local and isinstance(plan.labeller, LocalLabeller):
+        done = 0
+        async for _ in plan.labeller.label(plan.posts):
+            plan.progress.update("Detecting", done := done + 1, plan.info.rows)

@@ -161,7 +161,7 @@ def test_a_minute_limit_is_waited_out_and_never_hands_the_row_on(run, lab, kind,
     [
         ("gem", (200, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}), "blocked", 1, 0),
         ("gem", (200, {"candidates": [{"finishReason": "SAFETY"}]}), "blocked", 1, 0),
-        ("lab", error(403, "Your input was flagged by moderation"), "blocked", 1, 0),
+        ("lab", error(403, "Flagged by moderation: 'my credit balance'"), "blocked", 1, 0),
         ("lab", lambda call: call.reply([None], "content_filter"), "blocked", 1, 0),
         ("lab", lambda call: call.reply(["I can't help with that."]), "refused", 1, 0),
         ("gem", (200, {"candidates": [{"finishReason": "MAX_TOKENS"}]}), "cut short", 1, 1),

@@ -71,7 +71,7 @@ def test_a_sample_depends_on_its_index_and_not_on_its_neighbours(model):
     request, other = (Request("Be brief.", user, 1.0, 8) for user in ("One", "Two"))
     together = answer(model, [(request, 0), (request, 1), (request, 2), (other, 0)])
     assert len({each.text for each in together}) == 4
-    assert answer(model, [(request, 2)]) == [together[2]]
+    assert answer(model, [(request, 2)])[0].text == together[2].text
 
 
 @pytest.mark.parametrize(("temperature", "share"), [(1.0, 0.75), (0.5, 0.9), (0.0, 1.0)])

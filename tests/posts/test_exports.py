@@ -155,8 +155,9 @@ def test_a_zip_bomb_is_refused_unopened(name):
 
 
 FIELDS = """id id_str text full_text data includes tweets referenced_tweets type rest_id legacy
-tweet retweeted_status content account reblog uri record post replies messages annotations result
-value did kind commit chats list orderedItems object probabilities status candidates author_id""".split()
+tweet retweeted_status content account reblog uri record post replies messages annotations
+result value did kind commit chats list orderedItems object probabilities status candidates
+author_id""".split()
 nested = st.recursive(
     st.sampled_from([None, True, 7, "a", "message", "ok"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner),
