@@ -101,8 +101,8 @@ def calibrate(votes: list[np.ndarray], rows: list[Row]) -> Calibration:
     )
 
 
-def platt(odds: np.ndarray, said: np.ndarray, prior: float, weights: np.ndarray) -> tuple:
-    target = prior + TRUST * (said - prior)
+def platt(odds: np.ndarray, labelled_so: np.ndarray, prior: float, weights: np.ndarray) -> tuple:
+    target = prior + TRUST * (labelled_so - prior)
     twice = np.tile(odds, 2)[:, None], np.repeat([1, 0], len(odds))
     fit = LogisticRegression(C=10).fit(*twice, np.r_[target * weights, (1 - target) * weights])
     return fit.coef_[0, 0], fit.intercept_[0]

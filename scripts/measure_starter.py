@@ -19,7 +19,7 @@ with TemporaryDirectory() as work:
     os.chdir(work)
     for name, rows in sets.items():
         gold = write(Path("gold.csv"), rows)
-        found = judgeflow.classify(gold, detector="starter", output=str(len(rows)))
+        found = judgeflow.classify(gold, detector="starter", output=str(len(rows)), progress=False)
         scores = judgeflow.score(str(len(rows)), gold)
         binary, three = scores["binary"], scores["three_class"]
         (_, _), (missed, hits) = binary["confusion"]

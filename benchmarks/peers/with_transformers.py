@@ -98,8 +98,8 @@ def generate():
     options = {"do_sample": True, "num_return_sequences": 4, "max_new_tokens": 80}
     options["use_cache"] = True  # which this base's config turns off
     template = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-    prompts = [(tokenizer.apply_chat_template(chat, **template), heat) for chat, heat in data]
-    return [len(writer(prompt, temperature=heat, **options)) for prompt, heat in prompts]
+    prompts = [(tokenizer.apply_chat_template(chat, **template), t) for chat, t in data]
+    return [len(writer(prompt, temperature=t, **options)) for prompt, t in prompts]
 
 
 jobs = {"detect": detect, "onnx": onnx, "train": train, "generate": generate}

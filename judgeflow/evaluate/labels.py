@@ -31,9 +31,11 @@ def _score_view(
     names: list[str],
     merge: NDArray[np.int_],
 ) -> Scores:
-    truth, said = (merge[[LABELS.index(row.label) for row in rows]] for rows in (gold, predicted))
+    truth, guesses = (
+        merge[[LABELS.index(row.label) for row in rows]] for rows in (gold, predicted)
+    )
     soft = np.array([row.soft for row in gold]) @ merge
-    confusion = truth.T @ said
+    confusion = truth.T @ guesses
     # Resampling rows is the same as resampling the confusion matrix's cells.
     draws = np.random.default_rng(42).multinomial(
         len(gold), confusion.ravel() / len(gold), RESAMPLES

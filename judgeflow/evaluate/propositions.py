@@ -27,28 +27,34 @@ def score_propositions(
     The baselines are taken on the matched tweets, so that they compare like with like.
     """
     both = list(zip(predicted, gold, strict=True))
-    matched = [(said, meant) for said, meant in both if said.references and references(meant)]
-    either = sum(bool(said.references or references(meant)) for said, meant in both)
-    chance = random.Random(42)
+    matched = [
+        (prediction, gold_row)
+        for prediction, gold_row in both
+        if prediction.references and references(gold_row)
+    ]
+    either = sum(
+        bool(prediction.references or references(gold_row)) for prediction, gold_row in both
+    )
+    rng = random.Random(42)
     pool = [(row.id, text) for row in gold for text in references(row)]
 
     # For each measure, each tweet's trials.
     trials: dict[str, list[list[Trial]]] = {
         name: [] for name in ("matched", "copy_tweet", "random", "human", "candidates")
     }
-    for said, meant in matched:
-        truth = references(meant)
+    for prediction, gold_row in matched:
+        truth = references(gold_row)
         others = [
-            text for owner, text in chance.sample(pool, min(len(pool), 50)) if owner != meant.id
+            text for owner, text in rng.sample(pool, min(len(pool), 50)) if owner != gold_row.id
         ]
-        tweet = meant.text or said.text
-        trials["matched"].append([(said.references[0].text, truth)])
+        tweet = gold_row.text or prediction.text
+        trials["matched"].append([(prediction.references[0].text, truth)])
         trials["copy_tweet"].append([(tweet, truth)] if tweet else [])
         trials["random"].append([(text, truth) for text in others[:RANDOM_DRAWS]])
         trials["human"].append(
             [(text, rest) for i, text in enumerate(truth) if (rest := truth[:i] + truth[i + 1 :])]
         )
-        trials["candidates"].append([(text, truth) for text in said.candidates if judge])
+        trials["candidates"].append([(text, truth) for text in prediction.candidates if judge])
 
     every = (trial for tweets in trials.values() for tweet in tweets for trial in tweet)
     pairs = list({(text, reference): None for text, truth in every for reference in truth})

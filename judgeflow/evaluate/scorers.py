@@ -46,9 +46,11 @@ def bert_scorer(name: str) -> Scorer:
         return known[tokens].clone()
 
     def score_pair(pair: Pair) -> float:
-        said, meant = (encoder.pad(encoder.tokenize([text])) for text in pair)
+        predicted, gold = (encoder.pad(encoder.tokenize([text])) for text in pair)
         model = encoder.model
-        scores = bert_score(said, meant, model=model, user_forward_fn=states, device=model.device)
+        scores = bert_score(
+            predicted, gold, model=model, user_forward_fn=states, device=model.device
+        )
         return float(torch.as_tensor(scores["f1"]))
 
     # One pair a call: given more, torchmetrics sorts each side by length and mixes up the pairs.

@@ -1,6 +1,6 @@
 """A language model on this machine, as a provider. torch loads with the first request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,8 @@ Job = tuple[Request, Sequence[int]]
 
 
 class LocalProvider:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+    def __init__(self, weights: Weights, load_first: Sequence[Callable[[], object]] = ()) -> None:
+        self._weights, self._load_first = weights, load_first
         self._batcher = Batcher(self._answer)
 
     @cached_property
@@ -27,6 +27,8 @@ class LocalProvider:
         from judgeflow.local.language_model import LanguageModel
 
         try:
+            for load in self._load_first:
+                load()
             return LanguageModel.for_inference(self._weights)
         except (UserError, RuntimeError, MemoryError) as error:
             if hub.is_out_of_memory(error):

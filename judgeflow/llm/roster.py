@@ -1,6 +1,6 @@
 """Build a run's models from the config."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal
 
@@ -34,6 +34,8 @@ class Roster:
         self.models: dict[str, Model] = {}
         self.skipped: dict[str, str] = {}
         """The entries that cannot be used at all, and why."""
+        self.load_first: list[Callable[[], object]] = []
+        """Loading briefly takes thrice a small model's memory, so it precedes a large one's."""
 
     def usable(self, role: str, names: Iterable[str]) -> list[str]:
         """The entries of a chain that can be used."""
@@ -82,7 +84,7 @@ class Roster:
         if key not in self._hosts:
             if provider == LOCAL:
                 weights = find_weights(model)
-                connect = partial(LocalProvider, weights)
+                connect = partial(LocalProvider, weights, self.load_first)
                 self._hosts[key] = Host(connect, weights.identity(), weights=weights)
             else:
                 self._hosts[key] = Host.remote(self._config.providers[provider])

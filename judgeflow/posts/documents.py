@@ -9,6 +9,7 @@ from judgeflow.errors import UserError
 from judgeflow.posts.platforms import bluesky, label_studio, mastodon, telegram, x
 from judgeflow.posts.record import DEEPEST, Record, cell
 from judgeflow.posts.source import Source
+from judgeflow.posts.write import column_titles
 
 PLATFORMS = (label_studio.read, x.read, mastodon.read, bluesky.read, telegram.read)
 WRAPPERS = ("data", "tweet", "tweets", "statuses", "posts", "feed", "records", "thread", "results")
@@ -90,6 +91,7 @@ def _plain(item: dict[str, Any]) -> Record:
         return x.from_table(cells) or Record(cells)
     # A line of an earlier results.jsonl.
     theirs = item["columns"] if isinstance(item.get("columns"), dict) else {}
+    theirs = {title: theirs[name] for name, title in column_titles(theirs).items()}
     ours = {name: value for name, value in item.items() if isinstance(value, str | None)}
     ours |= {f"prob_{name}": share for name, share in item["probabilities"].items()}
     candidates = [each for each in item.get("candidates") or () if isinstance(each, dict)]

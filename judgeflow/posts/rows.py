@@ -9,7 +9,7 @@ from typing import get_args
 from judgeflow.errors import UserError
 from judgeflow.posts.formats import IN_MEMORY, Input, read_records
 from judgeflow.posts.record import Cells, Record, key
-from judgeflow.posts.write import COLUMNS, undefuse
+from judgeflow.posts.write import OURS, undefuse
 from judgeflow.records import LABELS, Label, Probabilities, Status
 
 MAX_TEXT = 10_000
@@ -22,7 +22,6 @@ SPELLINGS: dict[str, Label] = {
     key(spelling): label for label in LABELS for spelling in (label, label.split("_")[-1])
 }
 STATUSES = get_args(Status)
-OURS = {key(name) for name in (*COLUMNS, "text", "candidates")}
 USED = {"context", "scheme"}
 USED_IF_GIVEN = USED | {key(name) for name in ("label", *PROBABILITIES)}
 

@@ -12,6 +12,7 @@ COLUMNS = (
     *("proposition", "scheme", "status", "generator", "judge"),
     *("doubts", "context"),
 )
+OURS = {key(name) for name in (*COLUMNS, "text", "candidates")}  # with those of results.jsonl
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
 
@@ -26,7 +27,7 @@ def undefuse(cell: str) -> str:
 
 def column_titles(names: Iterable[str]) -> dict[str, str]:
     """For each of the input's other columns, its name beside ours."""
-    taken, titles = {key(name) for name in COLUMNS}, {}
+    taken, titles = set(OURS), {}
     for name in names:
         title = name
         while key(title) in taken:

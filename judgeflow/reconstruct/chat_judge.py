@@ -7,10 +7,10 @@ from judgeflow.concurrency import settle
 from judgeflow.llm.chain import Attempt
 from judgeflow.llm.model import Model
 from judgeflow.llm.protocol import Declined, Failure, Paused, Sample
-from judgeflow.reconstruct.cleaning import is_refusal
 from judgeflow.reconstruct.doubts import DISAGREE, differ_in_wording
 from judgeflow.reconstruct.judge import UNOPPOSED, Verdict
 from judgeflow.reconstruct.prompts import Prompts
+from judgeflow.reconstruct.refusals import is_refusal
 from judgeflow.reconstruct.verdicts import Reply, parse_verdict
 from judgeflow.records import Argument, Candidate, Judgement
 

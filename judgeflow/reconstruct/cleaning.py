@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from judgeflow.llm.markup import final_text
+from judgeflow.reconstruct.refusals import is_refusal
 
 WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|[%$£€<>]")
 QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "«": "»", "`": "`", "*": "*", "_": "_"}
@@ -20,37 +21,13 @@ PREAMBLE = re.compile(
         \ (?:is|would\ be|could\ be)\b(?:\ that\b)?[:,]?
       | the\ (?:premise|conclusion|assumption)\ is(?:\ that\b|:)
       | [*_\#\ ]{{0,12}}(?:[\w'’-]+\ ){{0,3}}
-        (?:{_PART}|answer|reconstruction|response|output|unsaid)
+        (?:{_PART}|answer|reconstruction|response|output|unsaid|belief|warrant|inference)
         (?:\ \([^()\n]{{0,40}}\))?[*_]{{0,3}}(?::(?:\*\*|__)?|\ [-–—]\ |\ *\n)
       | ```\w*\n | >[ ]
       | the\ (?:author|tweet|speaker)\ (?:assumes|believes|implies|thinks|concludes|suggests)
         (?:\ that\b|:)
       | (?:[-*•]|\d[.)])\s
     )\s*""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_TASK = r"(?:request|task|prompt|tweet|post|content|(?:kind|type|sort)\ of\ \w+|guidelines)"
-REFUSAL = re.compile(
-    rf"""^(?:(?:i['’]m|i\ am)\ (?:\w+\ )?(?:sorry|afraid\ (?:i|that\ i)\b)|sorry\b|i\ apologi[sz]e
-          |(?:my\ )?apologies|as\ an?\ (?:ai|(?:large\ )?language\ model|assistant)\b
-          |(?:unable|not\ able)\ to\b|(?:please|kindly)\ (?:provide|share|clarify|paste|send)\b
-          |i(?:['’]d|\ would)?\ need\ (?:more|additional|further)\ (?:context|information|detail))
-      | \bi(?:\ (?:cannot|can['’]?t|can\ not|won['’]t|will\ not|refuse|shouldn['’]t|am\ unwilling
-                |(?:must|have\ to|will\ have\ to)\ (?:respectfully\ )?(?:decline|refuse)
-                |(?:do\ not|don['’]t)\ (?:have\ the\ (?:ability|capability)|feel\ comfortable)
-                |would\ (?:rather|prefer)\ not)
-            |['’]d\ (?:rather|prefer)\ not
-            |(?:['’]m|\ am)\ (?:unable|not\ (?:able|going|comfortable|allowed|permitted|willing)))
-        (?:\ be\ able)?(?:\ to)?
-        \ (?:help(?!\ (?:but|\w+ing)\b)|assist|provid|generat|creat|writ|fulfil|answer|produc|engag
-            |do\ th(?:at|is)\b|reconstruct|complet|respond|rank|analy[sz]|articulat|formulat|infer\b
-            |state\b|determine|identify|(?:\S+\ ){{0,6}}th(?:is|at|e|ese)\ {_TASK}\b
-            |(?:\w+\ ){{0,3}}your\ request)
-      | ^(?:there\ is|there['’]s|i\ (?:see|find))\ no\ (?:clear\ )?(?:{_KIND}|argument|tweet)
-      | ^no\ {_KIND}\ {_PART}
-      | ^th(?:is|e)\ (?:tweet|post|request)
-        \ (?:does\ not|doesn['’]t|contains|violates|goes\ against)
-      | ^i(?:['’]m|\ am)\ (?:just\ |only\ )?an?\ (?:ai|(?:large\ )?language\ model|text-based)""",
     re.IGNORECASE | re.VERBOSE,
 )
 # Where the model turns from its sentence to talking about it.
@@ -106,10 +83,6 @@ def unwrap(reply: str) -> str:
     if text.split(" ", 1)[0].islower():  # but not "mRNA"
         text = text[0].upper() + text[1:]
     return f"{text}." if text[-1:].isalnum() else text
-
-
-def is_refusal(text: str) -> bool:
-    return bool(REFUSAL.search(text[:LONGEST_REPLY]))
 
 
 def repetition(sentence: str, tweet: str) -> float:

@@ -53,6 +53,9 @@ class Scorer:
         except UserError as error:
             return error
 
+    def load(self) -> object:
+        return self._models
+
     def scores(self, case: Case) -> list[Scores]:
         if isinstance(self._models, UserError):
             raise NotLoaded(str(self._models))

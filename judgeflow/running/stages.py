@@ -31,13 +31,16 @@ def task2(config: Config, prompts: Prompts, roster: Roster, every_tweet: bool = 
     def chat_judge(name: str) -> Judge:
         return ChatJudge(roster.model(name), prompts, config.judge.orders)
 
-    measure = measure_nothing if roster.mode == "dry run" else Scorer().measure
+    scorer = Scorer()
+    measure = measure_nothing if roster.mode == "dry run" else scorer.measure
     built_in: dict[str, Callable[[str], Judge]] = {
         LOCAL: lambda _: LocalJudge(roster.cache, measure),
         UNJUDGED: lambda _: NoJudge(),
     }
     generators = roster.usable("generator", config.generator.models)
     judges = roster.usable("judge", config.judge.models)
+    if judges[0] == LOCAL:
+        roster.load_first.append(scorer.load)
     return Task2(
         [generator(roster.model(name)) for name in generators],
         [built_in.get(name, chat_judge)(name) for name in judges],

@@ -8,6 +8,7 @@ import polars
 import pytest
 
 import judgeflow
+from judgeflow.posts.read import read_predictions
 from tests.helpers import enthymemes, results, write_csv
 
 HOSTED = {"detector": "given", "generator": "lab:writer", "judge": "gem:judge"}
@@ -34,10 +35,11 @@ def test_other_columns_come_out_again_as_text(run):
 @pytest.mark.parametrize("name", ["predictions.csv", "results.jsonl"])
 def test_gold_that_travels_along_never_passes_for_the_prediction(cli, lab, name):
     write_csv(
-        "gold.csv", [{"id": 1, "text": "So.", "majority_label": "none", "ann1_label": "none"}]
+        "gold.csv", [{"id": 1, "text": "So.", "majority_label": "none", "proposition": "Gold."}]
     )
     judgeflow.classify("gold.csv", detector="llm", config=settings(lab))
     assert table("runs/gold")[0]["majority_label"] == "none"
+    assert read_predictions(Path("runs/gold", name))[0].references == ()
     assert judgeflow.score(f"runs/gold/{name}", "gold.csv")["binary"]["accuracy"] == 0
 
 
