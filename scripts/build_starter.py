@@ -30,9 +30,6 @@ MULTILINGUAL = (
 ENGLISH_MEMBERS = {"roberta": (*ROBERTA, [14, 16]), "mpnet": (*EMBEDDER, [5, 7, 9])}
 OTHER_MEMBERS = {"multilingual": (*MULTILINGUAL, [7, 8, 9])}
 PENALTY = 5000
-# Model labels agree with people's at a macro-F1 of 0.705, where chance gives 0.5. So a model's
-# label moves the chance that people would agree only this share of the way from their usual rate.
-TRUST, ENTHYMEMES = 2 * 0.705 - 1, 0.34
 NAMES = ["none", "premise", "conclusion"]
 # The written posts have one label each, and readers would not all agree with it.
 SHARES = {"none": (0.9, 0.07, 0.03), "premise": (0.2, 0.7, 0.1), "conclusion": (0.25, 0.15, 0.6)}
@@ -91,21 +88,15 @@ def fit_member(
 
 
 def calibrate(votes: list[np.ndarray], rows: list[Row]) -> Calibration:
-    """To what people would say. The two roles count equally, or conclusions would go unfound."""
-    (found, role), labels = log_odds(votes), hard(rows)
-    is_premise = labels[labels > 0] == 1
-    balance = np.where(is_premise, 1 - is_premise.mean(), is_premise.mean())
-    return Calibration(
-        enthymeme=platt(found, labels > 0, ENTHYMEMES, np.ones(len(rows))),
-        role=platt(role[labels > 0], is_premise, 0.5, balance),
-    )
-
-
-def platt(odds: np.ndarray, labelled_so: np.ndarray, prior: float, weights: np.ndarray) -> tuple:
-    target = prior + TRUST * (labelled_so - prior)
-    twice = np.tile(odds, 2)[:, None], np.repeat([1, 0], len(odds))
-    fit = LogisticRegression(C=10).fit(*twice, np.r_[target * weights, (1 - target) * weights])
-    return fit.coef_[0, 0], fit.intercept_[0]
+    """To the share of readers. The two roles count equally, or conclusions would go unfound."""
+    found, role = log_odds(votes)
+    shares, labels = soft(rows), hard(rows)
+    twice = np.tile(found, 2)[:, None], np.repeat([1, 0], len(rows))
+    binary = LogisticRegression(C=10).fit(*twice, np.r_[1 - shares[:, 0], shares[:, 0]])
+    roles = LogisticRegression(C=10, class_weight="balanced")
+    roles.fit(role[labels > 0, None], labels[labels > 0] == 1)
+    enthymeme, premise = ((fit.coef_[0, 0], fit.intercept_[0]) for fit in (binary, roles))
+    return Calibration(enthymeme=enthymeme, role=premise)
 
 
 def build(data: Path) -> None:

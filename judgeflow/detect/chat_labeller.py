@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from judgeflow.concurrency import in_order
 from judgeflow.config import Config
-from judgeflow.detect.labelling import detection
+from judgeflow.detect.labelling import detection, without_text
 from judgeflow.llm.chain import Attempt, in_turn
 from judgeflow.llm.markup import final_text
 from judgeflow.llm.model import Model
@@ -58,7 +58,7 @@ class ChatLabeller:
         place, tweet = numbered
         PRIORITY.set(place)
         if not tweet.text.strip():
-            return detection(tweet, Probabilities.certain("none"), THRESHOLD)
+            return without_text(tweet)
         request = self._request(tweet.text)
         *failed, last = await in_turn(self._models, lambda model: self._ask(model, request))
         if last.value:

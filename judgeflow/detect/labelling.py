@@ -40,6 +40,11 @@ def detection(tweet: Tweet, shares: Probabilities, threshold: float | None) -> D
     )
 
 
+def without_text(tweet: Tweet) -> Detection:
+    """None, but not for certain: the argument may have been in a picture or a link."""
+    return detection(tweet, Probabilities.of(0.9, 0.07, 0.03), None)
+
+
 class GivenLabeller:
     about = DetectorInfo(name="given", description="the labels given in the file")
     identity: object = "given"
@@ -87,12 +92,11 @@ class LocalLabeller:
 
     async def _label_chunk(self, tweets: list[Tweet]) -> list[Detection]:
         detected = await self._detect({tweet.text for tweet in tweets if tweet.text.strip()})
-        empty = StoredDetection(
-            model="", probabilities=Probabilities.certain("none"), language=ENGLISH
-        )
         rows = []
         for tweet in tweets:
-            found = detected.get(tweet.text, empty)
+            if not (found := detected.get(tweet.text)):
+                rows.append(without_text(tweet))
+                continue
             row = detection(tweet, found.probabilities, self.about.threshold)
             if (language := found.language or language_of(tweet.text)) != ENGLISH:
                 row = row.model_copy(update={"doubts": [*row.doubts, language_doubt(language)]})

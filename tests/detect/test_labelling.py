@@ -105,3 +105,9 @@ def test_another_language_is_named_in_a_doubt(cli, detector):
     expected = [["the post is in Spanish"], ["the post is in Chinese"], [], []]
     assert [row["doubts"] for row in results()] == expected
     assert "2 rows with doubts" in done.err
+
+
+def test_an_empty_post_is_none_but_not_for_certain(cli, detector):
+    cli("detect", write_csv("tweets.csv", [{"id": 1, "text": " "}]))
+    (row,) = results()
+    assert (row["label"], row["probabilities"]["none"]) == ("none", 0.9)
