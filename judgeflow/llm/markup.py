@@ -2,6 +2,7 @@
 
 import re
 
+MARKED = re.compile(r"[<\[◁]|tfinal")
 THINKING_ENDS = re.compile(
     r"</(?:think|thinking|thought|reasoning|analysis|reflection)>|\[/THINK\]|◁/think▷"
     r"|<\|channel\|>final(?:[^\n]{0,40}?)<\|message\|>|<channel\|>|assistantfinal",
@@ -17,6 +18,8 @@ OPENING_TOKENS = re.compile(rf"(?:\s*(?:{SPECIAL_TOKEN.pattern}|<s>)(?:assistant
 
 def final_text(text: str) -> str:
     """What a model says, without the thinking before it and the tokens around it."""
+    if not MARKED.search(text):
+        return text
     text = THINKING_ENDS.split(text)[-1]
     if THINKING_BEGINS.match(text):  # and it never ends
         return ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 Finish = Literal["stop", "length", "blocked"]
@@ -32,6 +33,11 @@ class Request:
     """Also ask how likely each of the choices was."""
     batch: str = ""
     """A local model computes the requests with the same batch together, and no others."""
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Its cache key for each model that has asked, as hashing it is slow."""
+        return {}
 
     @property
     def instructions(self) -> str:

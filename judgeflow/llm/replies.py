@@ -64,7 +64,11 @@ class Replies:
         self._limits = USUAL_LIMITS | stored.limits
 
     def key(self, request: Request) -> str:
-        return request_key(self._host, self._name.partition(":")[2], request)
+        if self._name not in request.keys:
+            request.keys[self._name] = request_key(
+                self._host, self._name.partition(":")[2], request
+            )
+        return request.keys[self._name]
 
     def get(self, request: Request, key: str, index: int) -> StoredReply | None:
         """A reply that ended by itself holds under any other `max_tokens` too."""

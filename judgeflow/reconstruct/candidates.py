@@ -85,20 +85,20 @@ class Generator:
         is_new = bool(before.rejected) and not self.model.has(orders[0][1], orders[0][2][0])
         replies = await settle(self._sample(request, indices) for _, request, indices in orders)
         drawn = [
-            (Candidate(text="", prompt=kind, temperature=ask.temperature, model=self.name), sample)
+            (kind, ask.temperature, sample)
             for (kind, ask, _), (samples, _) in zip(orders, replies, strict=True)
             for sample in samples
         ]
         candidates, rejected = self._sift(drawn, argument.text)
         failure = next((failure for _, failure in replies if failure), None)
-        if all(sample.finish == "length" for _, sample in drawn) and not failure:
+        if all(sample.finish == "length" for *_, sample in drawn) and not failure:
             for _, request, indices in orders:  # a host may do better next time
                 self.model.forget(request, indices)
         return Attempt(
             self.name,
             Draft(before.scheme, candidates, before.rejected + rejected, number + 1, is_new),
             so_far.requests | {self.model.key(request) for _, request, _ in orders},
-            failure or _stopped([sample for _, sample in drawn]),
+            failure or _stopped([sample for *_, sample in drawn]),
         )
 
     async def _sample(
@@ -110,13 +110,13 @@ class Generator:
             return [], failure
 
     def _sift(
-        self, drawn: Sequence[tuple[Candidate, Sample]], tweet: str
+        self, drawn: Sequence[tuple[Kind, float, Sample]], tweet: str
     ) -> tuple[tuple[Candidate, ...], tuple[Rejection, ...]]:
-        """Clean the samples, and merge duplicates. Each comes with a candidate's other fields."""
+        """Clean the samples, and merge duplicates."""
         limits = self._config.min_words, self._config.max_words
         distinct: dict[tuple[str, ...], Candidate] = {}
         rejected = []
-        for blank, sample in drawn:
+        for kind, temperature, sample in drawn:
             text = unwrap(sample.text)
             stopped = {"length": "cut short", "blocked": "blocked"}.get(sample.finish)
             if reason := stopped or fault(text, tweet, *limits):
@@ -124,8 +124,13 @@ class Generator:
             elif twin := distinct.get(words(text)):
                 distinct[words(text)] = twin.model_copy(update={"count": twin.count + 1})
             else:
-                written = {"text": text, "likelihood": sample.likelihood}
-                distinct[words(text)] = blank.model_copy(update=written)
+                distinct[words(text)] = Candidate(
+                    text=text,
+                    prompt=kind,
+                    temperature=temperature,
+                    model=self.name,
+                    likelihood=sample.likelihood,
+                )
         return tuple(distinct.values()), tuple(rejected)
 
 

@@ -1,12 +1,12 @@
 """The judge that asks a chat model to rank the candidates."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from judgeflow.concurrency import settle
 from judgeflow.llm.chain import Attempt
 from judgeflow.llm.model import Model
-from judgeflow.llm.protocol import Declined, Failure, Paused, Sample
+from judgeflow.llm.protocol import Declined, Failure, Paused, Request, Sample
 from judgeflow.reconstruct.doubts import DISAGREE, differ_in_wording
 from judgeflow.reconstruct.judge import UNOPPOSED, Verdict
 from judgeflow.reconstruct.prompts import Prompts
@@ -67,21 +67,31 @@ class ChatJudge:
         judgement = Judgement(model=self.name, rationale=reply.rationale, disagreement=disagreement)
         return Verdict(tuple(merged), judgement, contradicting, doubts)
 
+    def _requests(self, argument: Argument, texts: list[str]) -> Iterator[Request]:
+        """The first and then the re-ask, unless the cache shows that the first was in vain."""
+        first = self._prompts.judge(argument, texts, again=False)
+        if is_stored := self._model.has(first):
+            yield first
+        again = self._prompts.judge(argument, texts, again=True)
+        if not (is_stored or self._model.has(again)):
+            yield first
+        yield again
+
     async def _ask(self, argument: Argument, texts: list[str]) -> Attempt[Reply | None]:
+        parsed: dict[str, Reply | None] = {}
+
         def verdict_in(sample: Sample) -> Reply | None:
-            whole = sample.finish == "stop"
-            return parse_verdict(sample.text, len(texts), judged) if whole else None
+            if sample.finish == "stop" and sample.text not in parsed:
+                parsed[sample.text] = parse_verdict(sample.text, len(texts), judged)
+            return parsed.get(sample.text)
 
         def keep(sample: Sample) -> bool:
             return bool(verdict_in(sample)) or _is_refused(sample)
 
         judged = " ".join([argument.text, argument.context or "", *texts])
-        requests = [self._prompts.judge(argument, texts, again) for again in (False, True)]
-        if self._model.has(requests[1]):  # the first reply was invalid, and so was not stored
-            del requests[0]
         asked: frozenset[str] = frozenset()
         try:
-            for request in requests:
+            for request in self._requests(argument, texts):
                 asked |= {self._model.key(request)}
                 (sample,) = await self._model.sample(request, [0], keep)
                 if verdict := verdict_in(sample):

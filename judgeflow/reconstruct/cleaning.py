@@ -41,6 +41,7 @@ EXPLANATION = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9 ,'’-]*\.")  # most replies, with nothing more to strip
 EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|__|`)(?=\w)([^*`\n]{1,300}?)(?<=[\w.,!])\1(?![\w*])")
 ABBREVIATION = re.compile(
     r"\b(?:[A-Za-z]\.){2,}|\b[A-HJ-Z]\.(?= [A-Z][a-z]+)(?! (?:The|It|They|This|We)\b)"
@@ -70,6 +71,8 @@ def unwrap(reply: str) -> str:
         before = text
         if preamble := PREAMBLE.match(text):
             text = text[preamble.end() :]
+        if PLAIN.fullmatch(text):
+            continue
         if (explanation := EXPLANATION.search(text)) and not is_refusal(text):
             text = text[: explanation.start()]
         text = EMPHASIS.sub(r"\2", text.removesuffix("```").strip())

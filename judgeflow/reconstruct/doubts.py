@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from judgeflow.reconstruct.cleaning import repetition, words
 from judgeflow.records import Candidate
@@ -62,8 +63,9 @@ def flips_a_negation(sentence: str, post: str) -> bool:
 
 
 def differ_in_wording(pick: str, candidates: Sequence[Candidate]) -> bool:
-    others = [borrowed(pick, each.text) for each in candidates for _ in range(each.count)]
-    return len(others) > 3 and (sum(others) - 1) / (len(others) - 1) < HARDLY
+    others = sum(each.count for each in candidates) - 1
+    shared = accumulate(borrowed(pick, each.text) * each.count for each in candidates)
+    return others >= 3 and all(total - 1 < HARDLY * others for total in shared)
 
 
 def text_doubts(sentence: str, post: str, context: str | None = None) -> list[str]:

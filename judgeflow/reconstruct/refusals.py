@@ -3,6 +3,7 @@
 import re
 
 READ = 4000  # characters
+FIRST_PERSON = re.compile(r"[Ii](?<!\w.)\b")
 _ABSENT = r"(?:implicit|implied|missing|unstated|hidden|argument|tweet)"
 _TASK = r"(?:request|task|prompt|tweet|post|content|(?:kind|type|sort)\ of\ \w+|guidelines)"
 REFUSAL = re.compile(
@@ -31,4 +32,6 @@ REFUSAL = re.compile(
 
 
 def is_refusal(text: str) -> bool:
-    return bool(REFUSAL.search(text[:READ]))
+    # A search is slow, and only the first person can begin later than the text does.
+    find = REFUSAL.search if FIRST_PERSON.search(text, 0, READ) else REFUSAL.match
+    return bool(find(text, 0, READ))

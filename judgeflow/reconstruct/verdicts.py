@@ -71,6 +71,8 @@ def _read(text: str) -> Reply | None:
 
 def _is_quoted(verdict: Reply, text: str, judged: str) -> bool:
     """A judge's own ranking may match a planted one by chance, but not with the same reason."""
+    if "[" not in judged:
+        return False
     planted = [re.findall(r"\w+", inside) for inside in RANKING.findall(judged)]
     if [str(number) for number in verdict.ranking] not in planted:
         return False

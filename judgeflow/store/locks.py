@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -29,41 +29,37 @@ _GUARD = threading.Lock()
 @contextmanager
 def try_lock(path: Path, names: Collection[str]) -> Iterator[bool]:
     """Yields whether all these names are ours until the block ends. It never waits."""
-    with ExitStack() as held:
-        for name in names:
-            byte = int.from_bytes(hashlib.sha256(name.encode()).digest()[:5])
-            if not _acquire(path, byte):
-                held.close()
-                yield False
-                return
-            held.callback(_release, path, byte)
-        yield True
+    wanted = {int.from_bytes(hashlib.sha256(name.encode()).digest()[:5]) for name in names}
+    ours = _acquire(path, wanted)
+    try:
+        yield ours
+    finally:
+        if ours:
+            with _GUARD:
+                _release(path, wanted)
 
 
-def _acquire(path: Path, byte: int) -> bool:
+def _acquire(path: Path, wanted: set[int]) -> bool:
     with _GUARD:
         if path not in _OPEN:
             _OPEN[path] = os.open(path, os.O_RDWR | os.O_CREAT, 0o666), set()
         file, held = _OPEN[path]
-        if byte in held:
+        if not held.isdisjoint(wanted):
             return False
         try:
-            _set(file, byte, locked=True)
+            for byte in wanted:
+                _set(file, byte, locked=True)
+                held.add(byte)
         except (BlockingIOError, PermissionError):
-            _close_if_idle(path)
+            _release(path, wanted & held)
             return False
-        held.add(byte)
         return True
 
 
-def _release(path: Path, byte: int) -> None:
-    with _GUARD:
-        file, held = _OPEN[path]
+def _release(path: Path, ours: set[int]) -> None:
+    file, held = _OPEN[path]
+    for byte in ours:
         _set(file, byte, locked=False)
-        held.remove(byte)
-        _close_if_idle(path)
-
-
-def _close_if_idle(path: Path) -> None:
-    if not _OPEN[path][1]:
+    held -= ours
+    if not held:
         os.close(_OPEN.pop(path)[0])
