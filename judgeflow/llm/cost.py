@@ -11,6 +11,7 @@ from judgeflow.llm.protocol import Bill, Paused, Request
 from judgeflow.records import Usage
 
 CHARACTERS_A_TOKEN = 4
+MARGIN = 1.25  # for a last reply that is dearer than any before it
 THINKERS = re.compile(r"gemini|gpt-oss|gpt-[5-9]|:o\d|r1|think", re.IGNORECASE)
 
 
@@ -69,7 +70,9 @@ class Meter:
         prompt, answer = self._typical(request, samples)
         at_most = max(self._dollars(2 * prompt, samples * longest), self._dearest)
         typical = self._dollars(prompt, answer)
-        likely = max(typical, self._dearest) if self._dearest else min(2 * typical, at_most)
+        likely = (
+            MARGIN * max(typical, self._dearest) if self._dearest else min(2 * typical, at_most)
+        )
         return self.budget.hold(at_most, likely)
 
     def pay(self, request: Request, samples: int, longest: int, bill: Bill) -> float:
