@@ -79,7 +79,7 @@ def test_a_newcomers_first_run(cli, host):
 
 def test_the_starter_on_other_subjects_and_languages_whatever_is_beside_a_post():
     posts = {
-        "The referee's brother plays for the other team, so this match was never going to be fair.": True,
+        "The referee's brother plays for the other team, so the match cannot be fair.": True,
         "The match kicks off at three, and the gates open at noon.": False,
         "El alcalde cerró la biblioteca, así que no le importan los niños.": True,
         "Mañana a las diez abre la biblioteca del centro.": False,
