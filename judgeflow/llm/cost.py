@@ -70,9 +70,10 @@ class Meter:
         prompt, answer = self._typical(request, samples)
         at_most = max(self._dollars(2 * prompt, samples * longest), self._dearest)
         typical = self._dollars(prompt, answer)
-        likely = (
-            MARGIN * max(typical, self._dearest) if self._dearest else min(2 * typical, at_most)
-        )
+        if self._dearest:
+            likely = MARGIN * max(typical, self._dearest)
+        else:  # nothing shows yet how long this model thinks
+            likely = min(max(2 * typical, self.budget.cap / 10), at_most)
         return self.budget.hold(at_most, likely)
 
     def pay(self, request: Request, samples: int, longest: int, bill: Bill) -> float:
