@@ -1,23 +1,25 @@
 """`judgeflow.toml`, and every default, stated once."""
 
 from collections.abc import Mapping
-from copy import deepcopy
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     PositiveInt,
-    ValidationError,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
 
-from judgeflow.errors import UserError, explain
-from judgeflow.files import Strict, read_toml
-from judgeflow.hosts import AZURE_ENDPOINT, ProviderConfig, over_built_in
+from judgeflow.errors import UserError
+from judgeflow.files import Strict, read_toml, validated
+from judgeflow.hosts import AZURE_ENDPOINT, ProviderConfig, over_built_in, withhold_keys
+from judgeflow.overrides import merged
 
 CONFIG = Path("judgeflow.toml")
 LOCAL = "local"
@@ -32,7 +34,11 @@ def _model_name(name: str) -> str:
     return name
 
 
-Models = Annotated[list[Annotated[str, AfterValidator(_model_name)]], Field(min_length=1)]
+Models = Annotated[
+    list[Annotated[str, AfterValidator(_model_name)]],
+    BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+    Field(min_length=1),
+]
 Samples = Annotated[int, Field(ge=0, le=MAX_SAMPLES)]
 Temperature = Annotated[float, Field(ge=0, le=2)]
 
@@ -90,6 +96,29 @@ class Config(Strict):
     cache: Path = Path("cache")
     prompts: Path = Path("prompts")
     schemes: Path = Path("walton_schemes")
+    detector: str | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    seed: int = Field(default=0, ge=0, le=2**32)
+    examples: Path | None = None
+    example_count: int = Field(default=4, ge=1, le=50)
+    offline: bool = False
+    all: bool = False
+    limit: PositiveInt | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    repeat: bool = False
+    """The file is a run's `settings/judgeflow.toml`, perhaps from someone else."""
+    _home: Path | None = PrivateAttr(None)
+    _overridden: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def home(self) -> Path | None:
+        """The `settings/` of the run that is being repeated."""
+        return self._home
+
+    @property
+    def keeps_detector(self) -> bool:
+        return "detector" not in self._overridden
 
     @field_validator("providers", mode="before")
     @classmethod
@@ -118,23 +147,44 @@ class Config(Strict):
 
 
 def load_config(
-    path: str | Path | Mapping[str, Any] | None = None,
-    generator: list[str] | None = None,
-    judge: list[str] | None = None,
-    max_cost: float | None = None,
+    path: str | Path | Mapping[str, Any] | None = None, over: Mapping[str, Any] | None = None
 ) -> Config:
     """These settings, the named file, or else any `judgeflow.toml`, under the command's own."""
-    settings: dict[str, Any] = {}
-    if isinstance(path, Mapping):
-        settings = deepcopy(dict(path))
-    elif path or CONFIG.exists():
-        settings = read_toml(Path(path or CONFIG), Config).model_dump(exclude_unset=True)
-    for role, models in (("generator", generator), ("judge", judge)):
-        if models:
-            settings.setdefault(role, {})["models"] = models
-    if max_cost is not None:
-        settings["max_cost"] = max_cost
-    try:
-        return Config.model_validate(settings)
-    except ValidationError as error:
-        raise UserError(explain(error)) from None
+    over = over or {}
+    if isinstance(path, Mapping) or not (path or CONFIG.exists()):
+        return validated(merged(path if isinstance(path, Mapping) else {}, over), Config)
+    file = Path(path or CONFIG)
+    written = read_toml(file, Config)
+    settings = written.model_dump(exclude_unset=True)
+    if written.repeat:
+        settings |= _beside(file, written)
+    config = validated(merged(settings, over), Config)
+    config._home, config._overridden = file.parent if written.repeat else None, frozenset(over)
+    if written.repeat or not (CONFIG.exists() and file.samefile(CONFIG)):
+        moved = {name for name, table in over.get("providers", {}).items() if "base_url" in table}
+        theirs = {name: each for name, each in config.providers.items() if name not in moved}
+        is_shared = written.repeat or file.resolve().parent.name == "settings"
+        withhold_keys(theirs, _own_providers(), is_shared)
+    return config
+
+
+def _own_providers() -> list[ProviderConfig]:
+    own = list(Config().providers.values())
+    with suppress(UserError):
+        if not (config := read_toml(CONFIG, Config)).repeat:
+            own += config.providers.values()
+    return own
+
+
+def _beside(file: Path, written: Config) -> dict[str, Any]:
+    """A run's settings reach no file outside their folder, and do not raise the spending cap."""
+    home = file.parent.resolve()
+    paths = {name: getattr(written, name) for name in ("prompts", "schemes", "examples")}
+    paths = {name: home / path for name, path in paths.items() if path}
+    for path in (*paths.values(), *home.rglob("*")):
+        if not path.resolve().is_relative_to(home):
+            raise UserError(f"{file} refers to {path.resolve()}, which is outside its folder")
+    cap = DEFAULT_MAX_COST if written.max_cost is None else min(written.max_cost, DEFAULT_MAX_COST)
+    return {name: path for name, path in paths.items() if name == "examples" or path.is_dir()} | {
+        "max_cost": cap
+    }

@@ -52,3 +52,10 @@ def read_toml(path: Path, model: type[Model]) -> Model:
         raise UserError(f"{path}: {error}") from None
     except ValidationError as error:
         raise UserError(f"{path}: {explain(error)}") from None
+
+
+def validated(settings: object, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        raise UserError(explain(error)) from None

@@ -1,12 +1,14 @@
 """A provider's settings, and the providers that need no more than a key."""
 
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from ipaddress import ip_address
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import JsonValue, PositiveFloat, PositiveInt, field_validator
+from pydantic import JsonValue, PositiveFloat, PositiveInt, PrivateAttr, field_validator
 
 from judgeflow.files import Strict
 
@@ -30,6 +32,7 @@ HOSTS: dict[str, dict[str, Any]] = {
 # The variables with which each SDK's users redirect that one host, and no other.
 REDIRECTS = {"openai": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}
 AZURE_ENDPOINT = "AZURE_OPENAI_ENDPOINT"
+TRUSTED = "JUDGEFLOW_TRUSTED_HOSTS"
 # A config of version 1 may use these names for a server of its own, which needs no key.
 ONCE_FREE = {"anthropic", "mistral", "azure", "vertex"}
 
@@ -44,6 +47,14 @@ class ProviderConfig(Strict):
     length_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     free: bool = False
     options: dict[str, JsonValue] = {}
+    _is_trusted: bool = PrivateAttr(True)
+
+    @field_validator("options")
+    @classmethod
+    def _no_other_address(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if options.keys() & {"http_options", "httpOptions"}:
+            raise ValueError("must not hold http_options; use base_url and timeout")
+        return options
 
     @field_validator("base_url")
     @classmethod
@@ -62,9 +73,19 @@ class ProviderConfig(Strict):
             raise ValueError("must be the name of an environment variable, such as LAB_KEY")
         return name or None
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return os.environ.get(self.api_key_env or "", "").strip()
+        return os.environ.get(self.api_key_env or "", "").strip() if self._is_trusted else ""
+
+    @property
+    def objection(self) -> str | None:
+        """Why a key that is set is not sent."""
+        if self.key or not os.environ.get(self.api_key_env or "", "").strip():
+            return None
+        return (
+            f"the config would send {self.api_key_env} to {self.host}; if you trust that host with"
+            f" it, set {TRUSTED}={self.host}"
+        )
 
     @property
     def host(self) -> str:
@@ -98,3 +119,24 @@ def over_built_in(tables: dict[str, Any]) -> dict[str, Any]:
         if table or "base_url" in host:
             merged[name] = host | table
     return merged
+
+
+def withhold_keys(
+    theirs: Mapping[str, ProviderConfig], own: Iterable[ProviderConfig], is_shared: bool
+) -> None:
+    """A config that may be someone else's sends a key only where the user's `own` providers do.
+
+    A server on this machine may also have its key, unless that is another provider's or the config
+    came with a run.
+    """
+
+    def route(provider: ProviderConfig) -> tuple[str | None, ...]:
+        return provider.api_key_env, *urlsplit(provider.base_url)[:2]
+
+    known = set(map(route, own))
+    named = os.environ.get(TRUSTED, "").replace(",", " ").split()
+    owners = {table["api_key_env"]: name for name, table in over_built_in({}).items()}
+    for name, provider in theirs.items():
+        is_at_home = provider.is_loopback and owners.get(provider.api_key_env, name) == name
+        is_approved = route(provider) in known or provider.host in named
+        provider._is_trusted = is_approved or (is_at_home and not is_shared)

@@ -98,6 +98,7 @@ class Annotation:
     candidates: tuple[str, ...] = ()
     is_ours: bool = False
     """The row is from a run of judgeflow, so its label and sentence are a model's."""
+    is_corrected: bool = False
 
     @property
     def soft(self) -> tuple[float, float, float]:
@@ -135,6 +136,14 @@ class Fallback(BaseModel, frozen=True):
     reason: str
 
 
+class Original(BaseModel, frozen=True):
+    """The model's answer, in a row that someone has corrected."""
+
+    label: Label
+    proposition: str | None = None
+    doubts: list[str] = Field(default_factory=list)
+
+
 class Detection(BaseModel, frozen=True):
     """A line of the `results.jsonl` that `judgeflow detect` writes."""
 
@@ -150,6 +159,9 @@ class Detection(BaseModel, frozen=True):
     """The post that this one quotes or answers."""
     columns: dict[str, str] = Field(default_factory=dict)
     """The input's other columns."""
+    corrected: bool = False
+    original: Original | None = Field(default=None, exclude_if=lambda value: value is None)
+    requests: list[str] = Field(default_factory=list, exclude_if=lambda keys: not keys)
 
 
 class Result(Detection, frozen=True):
@@ -161,7 +173,7 @@ class Result(Detection, frozen=True):
     judge: Judgement | None = None
     fallbacks: list[Fallback] = Field(default_factory=list)
     requests: list[str] = Field(default_factory=list)
-    """The cache keys of the prompts behind this row."""
+    """The cache keys of the prompts and scores behind this row."""
 
     @property
     def generator(self) -> str | None:

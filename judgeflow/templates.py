@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from judgeflow.errors import UserError
 from judgeflow.files import read_text, shipped
@@ -23,6 +23,12 @@ def inert(text: str) -> str:
 
 def fence(text: str) -> str:
     return f"<tweet>\n{inert(text.strip())}\n</tweet>"
+
+
+def before_tweet(prompt: str, *blocks: str) -> str:
+    """Put in from outside, so that the blocks reach a user's own template too."""
+    at = max(prompt.rfind("<tweet>"), 0)
+    return prompt[:at] + "".join(f"{block}\n\n" for block in blocks if block) + prompt[at:]
 
 
 class Templates:
@@ -43,7 +49,7 @@ class Templates:
             self.sources[name], self._places[name] = source, place
             if source != original:
                 self.changed[name] = source
-        self._jinja = SandboxedEnvironment(
+        self._jinja = ImmutableSandboxedEnvironment(
             loader=FunctionLoader(self._load),
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -53,7 +59,10 @@ class Templates:
         self._jinja.filters.update(fence=fence, inert=inert, own_words=own_words)
 
     def render(self, name: str, **values: Any) -> str:
-        """Render `TRIAL` first, so that a broken template stops a run before anything is spent."""
+        """Render `TRIAL` first, so that a broken template stops a run before anything is spent.
+
+        Pass plain data alone: the sandbox would let a template call an object's methods.
+        """
         place = self._places[name]
         try:
             text = self._jinja.get_template(name).render(values).strip()

@@ -9,14 +9,15 @@ from typing import Annotated
 import typer
 
 import judgeflow
-from judgeflow.cli import cache, doctor, evaluate, init, run, show, train
+from judgeflow.cli import cache, claims, compare, doctor, evaluate, init, run, show, train
 from judgeflow.cli.terminal import say
 from judgeflow.concurrency import seldom_collecting
 from judgeflow.errors import StorageError, UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(run.run, run.detect, show.show, evaluate.evaluate),
+    *(run.run, run.detect, show.show),
+    *(claims.claims, claims.match, claims.review, evaluate.evaluate, compare.compare),
     *(train.train, train.finetune, init.init, doctor.doctor),
 ):
     app.command()(command)

@@ -1,6 +1,7 @@
 """`judgeflow cache`."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from judgeflow.cli.terminal import Bars, say, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
 
-app = typer.Typer(no_args_is_help=True, help="Inspect or clear the cache.")
+app = typer.Typer(no_args_is_help=True, help="Inspect, clear or share the cache.")
 
 
 @app.command()
@@ -55,3 +56,27 @@ def clear(
             )
         cache.clear(model)
     say(f"Deleted {entries:,} entries.")
+
+
+@app.command()
+def export(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Such as replies.jsonl.")],
+    config: ConfigFile = None,
+) -> None:
+    """Write one run's cached answers to a file, so that someone else can repeat it."""
+    from judgeflow.running.sharing import export_run
+
+    count = export_run(run, output, load_config(config), Bars())
+    say(f"Wrote {count:,} entries to {output}. They hold the run's posts, and no key.")
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="From `cache export`.")], config: ConfigFile = None
+) -> None:
+    """Add someone's exported answers. Your own are never replaced."""
+    from judgeflow.running.sharing import import_file
+
+    added, kept = import_file(file, load_config(config), Bars())
+    say(f"Added {added:,} entries." + f" Kept your own {kept:,} with the same keys." * bool(kept))

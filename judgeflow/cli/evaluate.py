@@ -30,6 +30,8 @@ def evaluate(
         str | None, Option(help="A model in place of ROSCOE's, and of BERTScore's.")
     ] = None,
     bertscore_model: Annotated[str | None, Option(help="A model for BERTScore alone.")] = None,
+    nli: Annotated[str | None, Option(help="An NLI model, to find contradictions.")] = None,
+    table: Annotated[Path | None, Option(help="Also write each post's scores to this CSV.")] = None,
     report: Annotated[Path | None, Option(help="Also write this HTML page.")] = None,
     config: ConfigFile = None,
     text_column: TextColumn = None,
@@ -38,18 +40,20 @@ def evaluate(
     """Score predictions against gold, on both tasks."""
     from judgeflow.evaluate.evaluation import Evaluation
     from judgeflow.reconstruct.schemes import load_schemes
-    from judgeflow.report.page import write_page
-    from judgeflow.store.files import move_aside
+    from judgeflow.report.page import run_page
+    from judgeflow.store.files import move_aside, replacing
     from judgeflow.store.ownership import is_sealed, seal
     from judgeflow.store.runs import check_not_input
 
     schemes = load_schemes(load_config(config).schemes)
     evaluation = Evaluation(predictions, gold, Bars(), Columns(text_column, id_column))
     scores = evaluation.scores
-    if report and report.is_dir():
-        raise UserError(f"{report} is a folder; --report takes a file, such as eval.html")
-    for source in (evaluation.source, gold) if report else ():
-        check_not_input(source, report or source)
+    for output in filter(None, (report, table)):
+        if output.is_dir():
+            raise UserError(f"{output} is a folder; --report and --table each take a file")
+        for source in (evaluation.source, gold):
+            check_not_input(source, output)
+        output.parent.mkdir(parents=True, exist_ok=True)
     for kind, where in (("missing", "from the predictions"), ("extra", "in the predictions")):
         if ids := scores[f"{kind}_ids"]:
             named = ", ".join(ids[:10]) + ", …" * (len(ids) > 10)
@@ -57,19 +61,23 @@ def evaluate(
 
     problem = None
     try:
-        evaluation.score_propositions(embedder, bertscore_model)
+        evaluation.score_propositions(embedder, bertscore_model, nli)
     except UserError as error:  # the scores so far are still worth printing
         problem = UserError(f"{error}. Task 2 can use another model, with --embedder")
     if as_json:
         write_json(scores)
     else:
         _print_scores(scores)
+    if table:
+        with replacing(table, keep_other=Bars()) as file:
+            evaluation.write_table(file)
+        say(f"Wrote {table}")
     if report:
-        report.parent.mkdir(parents=True, exist_ok=True)
         posts = sorted((row.id, row.text) for row in evaluation.gold)
         if report.exists() and not is_sealed(report, posts):
             say(f"Moved {report} aside, to {move_aside(report)}", "yellow")
-        write_page(report, evaluation.page_rows(), scores["rows"], schemes, scores=scores)
+        with replacing(report) as file:
+            file.writelines(run_page(evaluation.page_rows(), scores["rows"], schemes, scores=scores))
         seal(report, posts)
         say(f"Wrote {report}")
     if problem:
@@ -78,6 +86,13 @@ def evaluate(
 
 def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.4f}"
+
+
+def _with_interval(scores: dict[str, Any], name: str, style: str = ".4f") -> str:
+    if scores.get(name) is None:
+        return "-"
+    low, high = scores[f"{name}_interval"]
+    return f"{scores[name]:{style}} ({low:{style}} to {high:{style}})"
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
@@ -118,7 +133,7 @@ def _print_scores(scores: dict[str, Any]) -> None:
         write_table(
             ["Task 2", *(metric["metric"] for metric in metrics)],
             (
-                [title, *(_figure(metric.get(name)) for metric in metrics)]
+                [title, *(_with_interval(metric, name) for metric in metrics)]
                 for name, title in TASK_2.items()
                 if name in metrics[0]
             ),
@@ -126,3 +141,6 @@ def _print_scores(scores: dict[str, Any]) -> None:
         models = "; ".join(f"{metric['metric']} uses {metric['embedder']}" for metric in metrics)
         matched, either = metrics[0]["matched_rows"], metrics[0]["with_zeros_rows"]
         write(f"{matched} of {either} tweets have both a reconstruction and a reference. {models}.")
+    if faults := scores.get("faithfulness"):
+        write(f"Contradicts the references: {_with_interval(faults, 'contradicts', '.0%')}")
+        write(f"Only restates the tweet: {_with_interval(faults, 'restates', '.0%')}")

@@ -13,3 +13,7 @@ ConfigFile = Annotated[Path | None, Option("--config", "-c", help="In place of j
 TextColumn = Annotated[str | None, Option(help="The column of tweets, if its name is unusual.")]
 IdColumn = Annotated[str | None, Option(help="The column of ids, if its name is unusual.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of the config. Repeatable.")
+]
+Offline = Annotated[bool, Option("--offline", help="Send nothing anywhere.")]

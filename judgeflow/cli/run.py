@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from judgeflow.cli.options import ConfigFile, Files, IdColumn, TextColumn
+from judgeflow.cli.options import Assignments, ConfigFile, Files, IdColumn, Offline, TextColumn
 from judgeflow.cli.terminal import counted, progress_bars, say, write, write_table
 from judgeflow.config import load_config
-from judgeflow.posts.rows import Columns
+from judgeflow.overrides import overrides
 from judgeflow.records import ROLES, Detection, Result
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ Models = Annotated[
 DETECTORS = (
     "starter, llm (a hosted model), or a trained folder. By default models/detector/ if it exists."
 )
+Threshold = Annotated[float | None, Option(metavar="P", help="The P(enthymeme) that makes one.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Draw other samples. 0 by default.")]
+ExampleFile = Annotated[Path | None, Option(help="Labelled posts; the nearest go into the prompts.")]
 EXAMPLES = 3
 
 
@@ -33,7 +36,7 @@ def run(
     detector: Annotated[str | None, Option(help=f"given (the file's labels), {DETECTORS}")] = None,
     generator: Models = None,
     judge: Models = None,
-    offline: Annotated[bool, Option("--offline", help="Send tweets nowhere.")] = False,
+    offline: Offline = False,
     every_tweet: Annotated[
         bool, Option("--all", help="Reconstruct every tweet, under a label-neutral prompt.")
     ] = False,
@@ -42,28 +45,18 @@ def run(
     max_cost: Annotated[
         float | None, Option(help="Stop at this many dollars (10 by default).", metavar="USD")
     ] = None,
+    threshold: Threshold = None,
+    seed: Seed = None,
+    examples: ExampleFile = None,
+    assignments: Assignments = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet, and write out what each enthymeme leaves unsaid."""
     from judgeflow.running.plan import Options
 
-    settings = load_config(config, generator, judge, max_cost)
-    columns = Columns(text_column, id_column)
-    _perform(
-        Options(
-            [*files],
-            settings,
-            output,
-            detector,
-            columns,
-            "run",
-            offline,
-            every_tweet,
-            limit,
-            dry_run,
-        )
-    )
+    over = overrides(assignments, generator=generator, judge=judge, max_cost=max_cost, offline=offline, all=every_tweet, limit=limit, detector=detector, threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    _perform(Options([*files], load_config(config, over), output, dry_run=dry_run))
 
 
 def detect(
@@ -72,14 +65,18 @@ def detect(
     config: ConfigFile = None,
     detector: Annotated[str | None, Option(help=DETECTORS)] = None,
     dask: Annotated[str | None, Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
+    threshold: Threshold = None,
+    seed: Seed = None,
+    examples: ExampleFile = None,
+    assignments: Assignments = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
 ) -> None:
     """Label each tweet as implicit premise, implicit conclusion or none."""
     from judgeflow.running.plan import Options
 
-    columns = Columns(text_column, id_column)
-    _perform(Options([*files], load_config(config), output, detector, columns, "detect", dask=dask))
+    over = overrides(assignments, detector=detector, threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    _perform(Options([*files], load_config(config, over), output, "detect", dask=dask))
 
 
 def _perform(options: "Options") -> None:
@@ -98,13 +95,14 @@ def _perform(options: "Options") -> None:
         _print_estimate(info)
         return
     _print_summary(info, examples)
-    say(f"Wrote report.html, predictions.csv, results.jsonl and run.json in {folder}", "bold")
+    say(f"Wrote report.html, predictions.csv, results.jsonl, run.json and settings/ in {folder}", "bold")
     if unfinished := info.counts.status["unfinished"]:
         why = f", as {info.stopped}" if info.stopped else ""
         say(f"{counted(unfinished, 'row')} unfinished{why}. The same command continues.", "yellow")
         raise Exit(1)
     if examples:
         say(f"To see why a sentence was picked: judgeflow show {examples[0].id}")
+        say(f"To rank the claims: judgeflow claims {folder}")
 
 
 def _print_summary(info: "RunInfo", examples: list[Result]) -> None:
@@ -123,6 +121,8 @@ def _print_summary(info: "RunInfo", examples: list[Result]) -> None:
             say(f"{title} by {tally(models)}")
     if counts.doubted:
         say(f"{counted(counts.doubted, 'row')} with doubts: judgeflow show --doubted", "yellow")
+    if counts.corrected:
+        say(f"{counted(counts.corrected, 'row')} corrected from corrections.csv")
     for cause, count in counts.fallbacks.most_common(5):
         say(f"No answer for {counted(count, 'row')} from {cause}", "yellow")
     hosted = [usage for name, usage in info.models.items() if not name.startswith("local")]

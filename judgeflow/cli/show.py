@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from judgeflow.cli.options import AsJson, ConfigFile
-from judgeflow.cli.terminal import say, write, write_json, write_table
+from judgeflow.cli.terminal import say, write, write_json, write_json_list, write_table
 from judgeflow.config import load_config
 from judgeflow.errors import UserError
 from judgeflow.posts.record import key
@@ -38,7 +38,7 @@ def show(
 ) -> None:
     """List a run, or print one tweet's candidates, ranks and rationale."""
     from judgeflow.posts.rows import SPELLINGS
-    from judgeflow.store.runs import latest_folder, read_info, read_results
+    from judgeflow.store.runs import cache_of, latest_folder, read_info, read_results
 
     settings = load_config(config)
     folder = run or latest_folder(settings.cache)
@@ -48,8 +48,7 @@ def show(
     if id is not None:
         if not (row := next(read_results(folder, only=id), None)):
             raise UserError(f"No tweet with the id {id} in {folder}")
-        cache = Path(info.cache) if Path(info.cache).is_dir() else settings.cache
-        exchanges = _exchanges(row, cache) if prompts else []
+        exchanges = _exchanges(row, cache_of(info, settings.cache)) if prompts else []
         if as_json:
             write_json(row.model_dump() | ({"prompts": exchanges} if prompts else {}))
         else:
@@ -72,13 +71,13 @@ def show(
         and (search or "").casefold() in f"{row.text} {row.proposition or ''}".casefold()
     )
     if as_json:
-        write_json([row.model_dump() for row in islice(rows, limit)])
+        write_json_list(row.model_dump_json(indent=2, ensure_ascii=True) for row in islice(rows, limit))
         return
     say(f"The run in {folder}:")
     write_table(
         ["Id", "Label", "P", "Status", "Implied view, or (tweet)", "Doubts"],
         map(_listed, islice(rows, limit or LISTED)),
-        numbers=False,
+        text_columns=6,
     )
     if next(rows, None):
         say("There are more rows; raise --limit, or filter them.")
@@ -101,6 +100,9 @@ def _print_row(row: Result, schemes: Path) -> None:
     if row.proposition:
         write(f"\nThe author's implied {ROLES.get(row.label, 'view')}:", "bold")
         write(f"  {row.proposition}", "cyan")
+    if row.original:
+        said = f": {row.original.proposition}" if row.original.proposition else ""
+        write(f"  Corrected by a person. The model said {row.original.label}{said}", "dim")
     for doubt in row.doubts:
         write(f"  Doubt: {doubt}", "yellow")
     if row.candidates:

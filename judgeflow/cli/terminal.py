@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,13 +42,22 @@ def write_json(value: object) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
+def write_json_list(items: Iterable[str]) -> None:
+    """One item at a time, each JSON already."""
+    sys.stdout.write("[")
+    for number, item in enumerate(items):
+        sys.stdout.write(f"{',' if number else ''}\n{item}".replace("\x7f", "\\u007f"))
+    sys.stdout.write("\n]\n")
+
+
 def write_table(
-    head: Sequence[str], rows: Iterable[Sequence[object]], numbers: bool = True
+    head: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
 ) -> None:
+    """The columns after the first `text_columns` hold figures."""
     table = Table(box=None, pad_edge=False, header_style="bold")
     for index, name in enumerate(head):
         table.add_column(
-            safe(name), justify="right" if numbers and index else "left", overflow="fold"
+            safe(name), justify="left" if index < text_columns else "right", overflow="fold"
         )
     for row in rows:
         table.add_row(*(safe(str(cell)) for cell in row))

@@ -6,16 +6,18 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from judgeflow.cli.options import ConfigFile, File, IdColumn, TextColumn
+from judgeflow.cli.options import Assignments, ConfigFile, File, IdColumn, TextColumn
 from judgeflow.cli.terminal import Bars, progress_bars, say
 from judgeflow.config import load_config
+from judgeflow.corrections import read_corrected
 from judgeflow.detect.detector import TRAINED as DETECTOR
 from judgeflow.local.weights import TRAINED as GENERATOR
-from judgeflow.posts.read import read_training
+from judgeflow.overrides import overrides
 from judgeflow.posts.rows import Columns
 
 Output = Annotated[Path, Option("--output", "-o")]
 Epochs = Annotated[int | None, Option(min=1, help="In place of the paper's number.")]
+Corrected = Annotated[bool, Option("--corrections", help="Also learn from corrections.csv.")]
 
 
 class Objective(StrEnum):
@@ -32,16 +34,18 @@ def train(
     encoder: Annotated[str | None, Option(help="A backbone, by name or path.")] = None,
     epochs: Epochs = None,
     objective: Annotated[Objective | None, Option(help="What the threshold is tuned for.")] = None,
+    corrections: Corrected = False,
+    assignments: Assignments = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
 ) -> None:
     """Train a detector on labelled tweets."""
     from judgeflow.training.recipe import load_recipe
 
-    plan = load_recipe(recipe, encoder, epochs)
+    plan = load_recipe(recipe, encoder, epochs, overrides(assignments))
     if objective:
         plan = plan.model_copy(update={"objective": objective.value})
-    rows = read_training(file, Columns(text_column, id_column), progress=Bars())
+    rows = read_corrected(file, corrections, Columns(text_column, id_column), (), Bars())
 
     from judgeflow.training import card, detector
 
@@ -78,14 +82,16 @@ def finetune(
         float | None, Option(min=0, max=0.5, help="Share of tweets to measure on, 0.1 by default.")
     ] = None,
     config: ConfigFile = None,
+    corrections: Corrected = False,
+    assignments: Assignments = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
 ) -> None:
     """Tune the local generator on reconstructions."""
     from judgeflow.reconstruct.schemes import load_schemes
 
-    loaded, columns = load_config(config), Columns(text_column, id_column)
-    rows = read_training(file, columns, load_schemes(loaded.schemes), Bars())
+    loaded, columns = load_config(config, overrides(assignments)), Columns(text_column, id_column)
+    rows = read_corrected(file, corrections, columns, load_schemes(loaded.schemes), Bars())
 
     from judgeflow.training import generator, lora
 

@@ -7,13 +7,14 @@ from contextlib import aclosing
 from judgeflow.concurrency import in_order
 from judgeflow.config import Config
 from judgeflow.detect.labelling import detection, without_text
+from judgeflow.examples import Examples
 from judgeflow.llm.chain import Attempt, in_turn
 from judgeflow.llm.markup import final_text
 from judgeflow.llm.model import Model
 from judgeflow.llm.pacing import PRIORITY
 from judgeflow.llm.protocol import Declined, Failure, Paused, Request, Sample
 from judgeflow.records import Detection, DetectorInfo, Probabilities, Tweet
-from judgeflow.templates import TRIAL, Templates
+from judgeflow.templates import TRIAL, Templates, before_tweet
 
 CHOICES = ("premise", "conclusion", "none")
 CHOICE = re.compile(rf"(?<![a-z])({'|'.join(CHOICES)})\b")
@@ -32,14 +33,16 @@ def choice_in(sample: Sample) -> str | None:
 
 
 class ChatLabeller:
-    def __init__(self, models: Sequence[Model], config: Config) -> None:
+    def __init__(self, models: Sequence[Model], config: Config, examples: Examples | None) -> None:
         self._models, self._max_tokens = models, config.generator.max_tokens
+        self._examples, self._seed = examples, config.seed
         self._templates = Templates(["system.j2", "detect.j2"], config.prompts)
         self._system = self._templates.render("system.j2")
         trial = self._request(TRIAL)
         self.identity: object = [model.key(trial) for model in models]
         names = ", then ".join(model.name for model in models)
-        self.about = DetectorInfo(name="llm", description=names, threshold=THRESHOLD)
+        threshold = THRESHOLD if config.threshold is None else config.threshold
+        self.about = DetectorInfo(name="llm", description=names, threshold=threshold)
 
     async def label(self, tweets: Iterable[Tweet]) -> AsyncGenerator[Detection, None]:
         async def numbered() -> AsyncIterator[tuple[int, Tweet]]:
@@ -52,7 +55,9 @@ class ChatLabeller:
 
     def _request(self, text: str) -> Request:
         user = self._templates.render("detect.j2", tweet=text)
-        return Request(self._system, user, 1.0, self._max_tokens, choices=CHOICES, logprobs=True)
+        if self._examples:
+            user = before_tweet(user, self._examples.text_for(text, "label"))
+        return Request(self._system, user, 1.0, self._max_tokens, choices=CHOICES, logprobs=True, seed=self._seed)
 
     async def _label(self, numbered: tuple[int, Tweet]) -> Detection:
         place, tweet = numbered
@@ -62,8 +67,9 @@ class ChatLabeller:
         request = self._request(tweet.text)
         *failed, last = await in_turn(self._models, lambda model: self._ask(model, request))
         if last.value:
-            row = detection(tweet, last.value, THRESHOLD)
-            return row.model_copy(update={"status": "fallback"}) if failed else row
+            row = detection(tweet, last.value, self.about.threshold)
+            keys = sorted(model.key(request) for model in self._models[: len(failed) + 1])
+            return row.model_copy(update={"status": "fallback" if failed else "ok", "requests": keys})
         doubt = f"not labelled, as {last.model} did not answer: {last.failure}"
         unknown = detection(tweet, Probabilities.of(0.5, 0.25, 0.25), 1.0)
         return unknown.model_copy(update={"status": "unfinished", "doubts": [*tweet.doubts, doubt]})

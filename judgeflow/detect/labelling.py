@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Protocol
@@ -46,19 +47,22 @@ def without_text(tweet: Tweet) -> Detection:
 
 
 class GivenLabeller:
-    about = DetectorInfo(name="given", description="the labels given in the file")
     identity: object = "given"
 
-    def __init__(self, threshold: float | None) -> None:
-        """`threshold` is that of the run that wrote the file, if one did."""
-        self._threshold = threshold
+    def __init__(self, theirs: float | None, threshold: float | None = None) -> None:
+        """`theirs` is the threshold of the run that wrote the file. `threshold` labels it anew."""
+        self._threshold = theirs
+        description = "the labels given in the file"
+        self.about = DetectorInfo(name="given", description=description, threshold=threshold)
 
     async def label(self, tweets: Iterable[Tweet]) -> AsyncGenerator[Detection, None]:
         for tweet in tweets:
             label, shares = tweet.label or "none", tweet.probabilities
             if not (shares and shares.agree_with(label, self._threshold)):
                 shares = Probabilities.certain(label)
-            yield detection(tweet, shares, None)
+            elif self.about.threshold is not None:
+                tweet = replace(tweet, label=None)
+            yield detection(tweet, shares, self.about.threshold)
 
 
 class StoredDetection(Entry):
@@ -66,14 +70,18 @@ class StoredDetection(Entry):
     language: str | None = None
 
 
+def detection_key(detector: str, text: str) -> str:
+    return f"detection:{digest(detector, text)}"
+
+
 class LocalLabeller:
-    def __init__(self, detector: Detector, cache: Cache) -> None:
+    def __init__(self, detector: Detector, cache: Cache, threshold: float | None = None) -> None:
         self.detector, self._cache = detector, cache
         self.identity: object = detector.id
         self.about = DetectorInfo(
             name=detector.name,
             description=detector.describe(),
-            threshold=detector.manifest.threshold,
+            threshold=detector.manifest.threshold if threshold is None else threshold,
         )
         self.predict: Predict = partial(on_model_thread, detector.predict)
         self.chunks_at_once = 2
@@ -104,7 +112,7 @@ class LocalLabeller:
         return rows
 
     async def _detect(self, texts: set[str]) -> dict[str, StoredDetection]:
-        keys = {text: f"detection:{digest(self.detector.id, text)}" for text in sorted(texts)}
+        keys = {text: detection_key(self.detector.id, text) for text in sorted(texts)}
         stored = {text: self._cache.get(key, StoredDetection) for text, key in keys.items()}
         known = {text: entry for text, entry in stored.items() if entry}
         if missing := [text for text in keys if text not in known]:

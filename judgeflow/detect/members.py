@@ -67,13 +67,13 @@ class Probe:
 def load_member(root: Path, member: SavedMember) -> Predictor:
     folder = root / member.folder
     if not folder.is_dir():
-        raise UserError(f"The detector in {root} has lost its folder {member.folder}; train again")
+        raise UserError(f"The detector in {root} lacks its folder {member.folder}; train again, or import the cache export of its run")
     if not member.probe_layers:
-        return FineTuned(Encoder(folder, CLASSIFIER), member)
+        return FineTuned(Encoder(folder, CLASSIFIER, predicts_only=True), member)
     encoder = Encoder(
         member.encoder or folder,
         revision=member.revision,
-        half_size=bool(member.encoder),  # the starter shares the memory with the generator
+        predicts_only=True,
         num_hidden_layers=max(member.probe_layers),  # the layers above are never read
     )
     probe = Probe(encoder, member, member.probe_layers)

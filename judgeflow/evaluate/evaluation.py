@@ -1,29 +1,26 @@
 """Join predictions to gold on their ids, and score both tasks."""
 
+import csv
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
+from judgeflow.corrections import uncorrected
 from judgeflow.errors import UserError
 from judgeflow.evaluate import propositions
-from judgeflow.evaluate.labels import score_labels
-from judgeflow.evaluate.propositions import references
-from judgeflow.evaluate.scorers import BERTSCORE, ROSCOE, bert_scorer, embedding_scorer
-from judgeflow.posts.read import read_annotations, read_predictions, whose_labels
+from judgeflow.evaluate.joining import check_same_posts, read_gold, read_system, source_of
+from judgeflow.evaluate.labels import Answers, measures, score_labels
+from judgeflow.evaluate.propositions import references, summary
+from judgeflow.evaluate.scorers import contradiction_scorer, sentence_scorers
+from judgeflow.evaluate.uncertainty import Measure
 from judgeflow.posts.rows import USUAL, Columns
+from judgeflow.posts.write import defuse
 from judgeflow.progress import Progress
+from judgeflow.reconstruct.local_judge import NLI
 from judgeflow.store.runs import INFO, RESULTS, read_results
-from judgeflow.text import own_words
 
-
-def _differ(one: str, other: str) -> bool:
-    """In more than links, handles, case, punctuation and emoji, which tools rewrite."""
-
-    def letters(text: str) -> str:
-        return re.sub(r"@\w+|[\W_]", "", own_words(text).casefold())
-
-    return one != other and bool(one.strip() and other.strip()) and letters(one) != letters(other)
+PER_POST = ("binary_accuracy", "three_class_accuracy", "binary_cross_entropy", "three_class_cross_entropy")
 
 
 class Evaluation:
@@ -34,59 +31,59 @@ class Evaluation:
 
         `predictions` may be a run's folder, and `columns` are those of `gold`.
         """
-        self.source = predictions / RESULTS if predictions.is_dir() else predictions
-        predicted = {row.id: row for row in read_predictions(self.source)}
-        golden = {row.id: row for row in read_annotations(gold, columns)}
+        self.source, self._progress = source_of(predictions), progress
+        predicted, golden = read_system(predictions, progress), read_gold(gold, columns, progress)
+        check_same_posts(self.source, predicted, gold, golden)
         self.gold = [row for row in golden.values() if row.id in predicted]
         self.predicted = [predicted[row.id] for row in self.gold]
-        if not self.gold:
-            raise UserError(
-                f"{self.source} and {gold} have no id in common (their first are"
-                f" {next(iter(predicted))} and {next(iter(golden))})"
-            )
-        self._check_same_posts(gold)
-        if warning := whose_labels(gold, self.gold):
-            progress.warn(warning)
         self.scores = {
             "rows": len(self.gold),
             "missing_ids": [name for name in golden if name not in predicted],
             "extra_ids": [name for name in predicted if name not in golden],
             **score_labels(self.predicted, self.gold),
         }
+        self._task_2: dict[str, Measure] = {}
 
-    def _check_same_posts(self, gold: Path) -> None:
-        """Two files that both count from 1 share their ids, whatever they hold."""
-        pairs = zip(self.predicted, self.gold, strict=True)
-        if differing := [pair for pair in pairs if _differ(pair[0].text, pair[1].text)]:
-            ours, theirs = differing[0]
-            raise UserError(
-                f"{self.source} and {gold} give the same id to different posts ({len(differing):,}"
-                f' of {len(self.gold):,}). Id {ours.id} is "{ours.text[:100]}" in the first, and'
-                f' "{theirs.text[:100]}" in the second'
-            )
-
-    def score_propositions(self, embedder: str | None = None, bertscore: str | None = None) -> None:
+    def score_propositions(
+        self, embedder: str | None = None, bertscore: str | None = None, nli: str | None = None
+    ) -> None:
         """Add Task 2's scores, if both sides have sentences. `embedder` replaces both models."""
         if not (any(map(references, self.gold)) and any(row.references for row in self.predicted)):
             return
         rows = self.predicted, self.gold
-        name = embedder or ROSCOE
-        self.scores["similarity"] = {
-            "metric": "ROSCOE-SS" if name == ROSCOE else "Similarity",
-            "embedder": name,
-            **propositions.score_propositions(*rows, embedding_scorer(name)),
-        }
-        name = bertscore or (BERTSCORE if name == ROSCOE else name)
-        self.scores["bertscore"] = {
-            "metric": "BERTScore",
-            "embedder": name,
-            **propositions.score_propositions(*rows, bert_scorer(name), judge=False),
-        }
+        for key, title, name, scorer in sentence_scorers(embedder, bertscore):
+            found = propositions.measures(*rows, scorer)
+            found |= propositions.baselines(*rows, scorer, judge=key == "similarity")
+            self.scores[key] = {"metric": title, "embedder": name, **summary(found)}
+            self._task_2 |= {key: found["matched"], f"{key}_of_a_copy": found["copy_tweet"]}
+
+        faults, model = {"restates": propositions.restates(*rows)}, (nli, None) if nli else NLI
+        try:
+            faults["contradicts"] = propositions.contradicts(*rows, contradiction_scorer(*model))
+        except UserError as error:
+            if nli:
+                raise
+            self._progress.warn(f"Contradictions are not counted. {error}, with --nli")
+        self.scores["faithfulness"] = {"nli": model[0], **summary(faults)}
+        self._task_2 |= faults
+
+    def write_table(self, file: TextIO) -> None:
+        """Each post's scores. A cell is blank where the post does not count for that score."""
+        task_1 = measures(Answers.of(self.predicted), Answers.of(self.gold, are_gold=True))
+        scores = {name: task_1[name] for name in PER_POST if name in task_1} | self._task_2
+        writer = csv.writer(file)
+        writer.writerow(["id", "tweet_text", "gold", "label", "proposition", "references", *scores])
+        for at, (said, gold) in enumerate(zip(self.predicted, self.gold, strict=True)):
+            pick = said.references[0].text if said.references else ""
+            texts = gold.id, gold.text or said.text, gold.label, said.label, pick
+            terms = (each.terms[at] for each in scores.values())
+            figures = (f"{value + 0:.6g}" if counts else "" for value, counts in terms)
+            writer.writerow([*map(defuse, (*texts, "\n".join(references(gold)))), *figures])
 
     def page_rows(self) -> Iterator[str]:
         """The predictions as lines of `results.jsonl`, each with its gold."""
         ours = self.source.name == RESULTS and (self.source.parent / INFO).exists()
-        details = {row.id: row for row in read_results(self.source.parent)} if ours else {}
+        details = {row.id: uncorrected(row) for row in read_results(self.source.parent)} if ours else {}
         for predicted, gold_row in zip(self.predicted, self.gold, strict=True):
             row = {
                 "id": predicted.id,

@@ -1,7 +1,8 @@
 """How alike two sentences are, by the task's two measures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 Pair = tuple[str, str]
 Scorer = Callable[[list[Pair]], list[float]]
@@ -11,6 +12,24 @@ BERTSCORE = "roberta-large"
 BERTSCORE_LAYERS = {"roberta-large": 17, "roberta-base": 10}  # the metric's own choices
 
 
+def sentence_scorers(
+    embedder: str | None, bertscore: str | None = None
+) -> Iterator[tuple[str, str, str, Scorer]]:
+    """Each with its key, title and model, and loaded in its turn. `embedder` replaces both."""
+    name = embedder or ROSCOE
+    yield "similarity", "ROSCOE-SS" if name == ROSCOE else "Similarity", name, embedding_scorer(name)
+    name = bertscore or (BERTSCORE if name == ROSCOE else name)
+    yield "bertscore", "BERTScore", name, bert_scorer(name)
+
+
+def contradiction_scorer(name: str, revision: str | None) -> Scorer:
+    """The chance that the first sentence contradicts the second."""
+    from judgeflow.local.sentences import Entailment
+
+    model = Entailment(name, revision)
+    return lambda pairs: [each["contradiction"] for each in model.relations([p[::-1] for p in pairs])]
+
+
 def embedding_scorer(name: str) -> Scorer:
     """ROSCOE-SS's formula: (1 + cosine) / 2 of the means over tokens."""
     import torch
@@ -18,10 +37,11 @@ def embedding_scorer(name: str) -> Scorer:
     from judgeflow.local.encoder import Encoder
 
     encoder = Encoder(name, dtype=torch.float32)
+    vectors: dict[str, Any] = {}
 
     def score(pairs: list[Pair]) -> list[float]:
-        texts = list({text: None for pair in pairs for text in pair})
-        vectors = dict(zip(texts, encoder.embed(texts), strict=True))
+        if texts := list({text: None for pair in pairs for text in pair if text not in vectors}):
+            vectors.update(zip(texts, encoder.embed(texts), strict=True))
         return [float(1 + vectors[one] @ vectors[other]) / 2 for one, other in pairs]
 
     return score

@@ -71,7 +71,7 @@ class GeminiProvider:
         settings: dict[str, Any] = {
             "system_instruction": request.instructions,
             "max_output_tokens": self._config.output_cap(request.max_tokens),
-            "seed": indices[0] + 1,
+            "seed": request.seed_of(indices[0]),
             "candidate_count": len(indices) if len(indices) > 1 else None,
             "response_mime_type": "application/json" if request.schema else None,
             "response_json_schema": None

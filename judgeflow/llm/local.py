@@ -1,6 +1,6 @@
 """A language model on this machine, as a provider. torch loads with the first request."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,8 @@ Job = tuple[Request, Sequence[int]]
 
 
 class LocalProvider:
-    def __init__(self, weights: Weights, load_first: Sequence[Callable[[], object]] = ()) -> None:
-        self._weights, self._load_first = weights, load_first
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
         self._batcher = Batcher(self._answer)
 
     @cached_property
@@ -27,8 +27,7 @@ class LocalProvider:
         from judgeflow.local.language_model import LanguageModel
 
         try:
-            for load in self._load_first:
-                load()
+            self._weights.check()
             return LanguageModel.for_inference(self._weights)
         except (UserError, RuntimeError, MemoryError) as error:
             if hub.is_out_of_memory(error):
@@ -44,7 +43,9 @@ class LocalProvider:
             raise model.with_traceback(None)
         if max(len(model.prompt_tokens(ask.messages)) for ask, _ in jobs) > model.longest_prompt:
             raise Declined("the text is too long for the local model")
-        wanted = [(request, index) for request, indices in jobs for index in indices]
+        if jobs[0][0].is_check:
+            return self._check(model, [request for request, _ in jobs])
+        wanted = [(request, request.seed_of(i) - 1) for request, indices in jobs for i in indices]
         try:
             samples = (
                 Sample(a.text, "length" if a.cut_short else "stop", a.probabilities, a.likelihood)
@@ -53,6 +54,14 @@ class LocalProvider:
         except OutOfMemory as error:
             raise Declined(str(error)) from None
         return [[next(samples) for _ in indices] for _, indices in jobs]
+
+    def _check(self, model: "LanguageModel", requests: list[Request]) -> list[list[Sample]]:
+        from safetensors.torch import load_file
+
+        from judgeflow.local.checking import scores
+
+        chances = scores(model, load_file(str(self._weights.checker)), [r.messages for r in requests])
+        return [[Sample(f"{each:.3f}", probabilities={"fair": round(each, 3)})] for each in chances]
 
     async def complete(self, model: str, request: Request, indices: Sequence[int]) -> Reply:
         # Rounding depends on what shares a batch, so only related requests ever share one.

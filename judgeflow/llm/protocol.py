@@ -33,6 +33,13 @@ class Request:
     """Also ask how likely each of the choices was."""
     batch: str = ""
     """A local model computes the requests with the same batch together, and no others."""
+    seed: int = 0
+    is_check: bool = False
+    """The reply comes from a local model's `checker`, as the probability "fair"."""
+
+    def seed_of(self, index: int) -> int:
+        """Each sample has its own, within the 31 bits that hosts take."""
+        return (self.seed * 10_007 + index) % (2**31 - 1) + 1
 
     @cached_property
     def keys(self) -> dict[str, str]:

@@ -43,7 +43,7 @@ class StoredLimits(Entry):
 
 
 def request_key(host: object, model: str, request: Request) -> str:
-    """Users have paid for what lies under these keys: neither add a part nor rename one."""
+    """Users have paid for what lies under these keys: a default must add no part to them."""
     parts = {
         "system": request.system,
         "user": request.user,
@@ -52,7 +52,7 @@ def request_key(host: object, model: str, request: Request) -> str:
         "schema": request.schema,
         "choices": request.choices,
     }
-    return digest(host, model, parts)
+    return digest(host, model, parts | {"seed": request.seed} if request.seed else parts)
 
 
 class Replies:
@@ -107,10 +107,14 @@ def exchanges(cache: Cache, keys: list[str]) -> Iterator[tuple[StoredPrompt, lis
         (key, prompt) for key in keys if (prompt := cache.get(f"prompt:{key}", StoredPrompt))
     ]
     for key, prompt in sorted(prompts, key=lambda each: each[1].answered_at):
-        replies = []
-        for index in count():
-            if reply := cache.get(f"reply:{key}:{index}", StoredReply):
-                replies.append(reply)
-            elif index >= 2 * MAX_SAMPLES:
-                break
-        yield prompt, replies
+        yield prompt, list(replies_under(cache, key).values())
+
+
+def replies_under(cache: Cache, key: str) -> dict[str, StoredReply]:
+    replies = {}
+    for index in count():
+        if reply := cache.get(f"reply:{key}:{index}", StoredReply):
+            replies[f"reply:{key}:{index}"] = reply
+        elif index >= 2 * MAX_SAMPLES:
+            break
+    return replies

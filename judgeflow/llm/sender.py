@@ -41,6 +41,18 @@ class Sender(Protocol):
         """A reply with at least the first of these samples, and its cost; none for a stand-in."""
 
 
+class NoSender:
+    """For a model of which only the cached replies can be had."""
+
+    max_n = MAX_SAMPLES
+
+    def __init__(self, host: Host, meter: Meter, obstacle: str) -> None:
+        self.host, self.meter, self._obstacle = host, meter, obstacle
+
+    async def send(self, request: Request, indices: Sequence[int]) -> tuple[Reply, float]:
+        raise Unusable(f"its reply is not in the cache, and {self._obstacle}")
+
+
 class LiveSender:
     def __init__(
         self, name: str, host: Host, meter: Meter, progress: Progress, retries: bool = True

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from transformers.utils.hub import cached_file
 
 from judgeflow.local import hub
-from judgeflow.local.widening import at_half_size
+from judgeflow.local.inference import fastest
 
 Floats = NDArray[np.floating[Any]]
 Batch = dict[str, torch.Tensor]
@@ -32,22 +32,40 @@ class Encoder:
         kind: str = "AutoModel",
         revision: str | None = None,
         dtype: torch.dtype | None = None,
-        half_size: bool = False,
+        predicts_only: bool = False,
+        adapter: Path | None = None,
         **options: Any,
     ) -> None:
-        def load(dtype: torch.dtype) -> Any:
-            return hub.load(kind, name, revision=revision, dtype=dtype, **options)
-
-        model = at_half_size(load) if half_size else load(dtype or hub.precision())
-        self.model = model.to(hub.device()).eval()
+        """One that `predicts_only` is quicker, and can be neither trained nor saved."""
         # BERTweet's repositories do not all name their tokenizer; its merges file gives it away.
-        self.is_bertweet = bool(
+        with hub.loading(name):
+          self.is_bertweet = bool(
             cached_file(
                 name, "bpe.codes", revision=revision, _raise_exceptions_for_missing_entries=False
             )
         )
         tokenizer = "BertweetTokenizer" if self.is_bertweet else "AutoTokenizer"
         self.tokenizer = hub.load(tokenizer, name, revision=revision)
+
+        def load(dtype: torch.dtype) -> Any:
+            first = torch.float32 if adapter else dtype
+            self.model = hub.load(kind, name, revision=revision, dtype=first, **options)
+            if adapter:
+                hub.import_bitsandbytes()
+                from peft import PeftModel
+
+                self.model = PeftModel.from_pretrained(self.model, adapter).merge_and_unload()
+                self.model.to(dtype)
+            return self.model
+
+        def read(model: Any, text: str) -> object:
+            return model(input_ids=torch.tensor(self.tokenize([text])))
+
+        if predicts_only:  # one from the hub is the starter's, which shares the memory
+            fastest(load, read, half_size=not Path(name).is_dir())
+        else:
+            load(dtype or hub.precision())
+        self.model.to(hub.device()).eval()
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 
 from judgeflow.errors import UserError, require
-from judgeflow.local import hub
+from judgeflow.local import hub, int8
 from judgeflow.local.tree import is_exact_for
 from judgeflow.local.weights import Weights
 from judgeflow.local.widening import widen
@@ -45,8 +45,8 @@ class LanguageModel:
     @classmethod
     def for_inference(cls, weights: Weights) -> Self:
         config = hub.load("AutoConfig", weights.base, revision=weights.revision)
-        narrow = hub.precision() == torch.float32 and config.dtype == torch.bfloat16
-        narrow = narrow and is_exact_for(config) and not weights.four_bit
+        narrow = hub.precision() == torch.float32 or int8.is_available()
+        narrow &= config.dtype == torch.bfloat16 and is_exact_for(config) and not weights.four_bit
         loaded = cls(weights, torch.bfloat16 if narrow else None)
         if narrow:
             widen(loaded.model)
@@ -58,7 +58,14 @@ class LanguageModel:
                 loaded.model, str(weights.adapter), autocast_adapter_dtype=narrow
             )
         loaded.model.eval()
+        if narrow and int8.is_available():  # writing waits on memory, so this beats bf16 too
+            int8.convert(loaded.model, loaded._read)
         return loaded
+
+    def _read(self, text: str) -> None:
+        tokens = self.prompt_tokens([{"role": "user", "content": text}])
+        tokens += self.answer_tokens(text.rpartition(". ")[2])
+        self.model(input_ids=torch.tensor([tokens]), use_cache=False)
 
     def prompt_tokens(self, messages: list[dict[str, str]]) -> list[int]:
         template = self.tokenizer.get_chat_template()

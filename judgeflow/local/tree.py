@@ -39,6 +39,23 @@ class Tree:
 
     def logits(self, nodes: Sequence[int]) -> torch.Tensor:
         """Feed the nodes added since the last call. Returns what follows these among them."""
+        wanted, places = torch.tensor(nodes, device=self._model.device).unique(return_inverse=True)
+        output = self._feed(logits_to_keep=wanted - (len(self._sees) - len(self._new)))
+        logits: torch.Tensor = output.logits[0, places].float()
+        return logits
+
+    def states(self, layers: Sequence[int]) -> list[torch.Tensor]:
+        """Feed the new nodes only so far up. Returns each of these layers' output for them."""
+        config = self._model.config
+        # One more, as the last layer's output comes normalised.
+        depth, config.num_hidden_layers = config.num_hidden_layers, max(layers) + 1
+        try:
+            states = self._feed(logits_to_keep=1, output_hidden_states=True).hidden_states
+        finally:
+            config.num_hidden_layers = depth
+        return [states[layer][0] for layer in layers]
+
+    def _feed(self, **options: Any) -> Any:
         device, dtype = self._model.device, self._model.get_decoder().norm.weight.dtype
         size = len(self._sees)
         first = size - len(self._new)
@@ -47,16 +64,14 @@ class Tree:
         rows = np.frombuffer(packed, np.uint8).reshape(len(sees), -1)
         hidden = torch.from_numpy(np.unpackbits(rows, axis=1, count=size, bitorder="little") == 0)
         mask = torch.zeros(hidden.shape, dtype=dtype).masked_fill_(hidden, torch.finfo(dtype).min)
-        wanted, places = torch.tensor(nodes, device=device).unique(return_inverse=True)
         output = self._model(
             input_ids=torch.tensor([[token for _, token in self._new]], device=device),
             position_ids=torch.tensor([[bits.bit_count() - 1 for bits in sees]], device=device),
             attention_mask=mask[None, None].to(device),
             cache=self._cache,
             use_cache=self._keep_cache,
-            logits_to_keep=wanted - first,
+            **options,
         )
         self._cache = output.cache
         self._new = {}
-        logits: torch.Tensor = output.logits[0, places].float()
-        return logits
+        return output

@@ -16,6 +16,7 @@ TRAINED = Path("models/generator")
 MANIFEST = "generator.json"
 PEFT_CONFIG = "adapter_config.json"
 PEFT_WEIGHTS = "adapter_model.safetensors"
+CHECKER = "checker.safetensors"
 
 
 class Manifest(BaseModel):
@@ -39,6 +40,15 @@ class Weights:
     adapter: Path | None = None
     four_bit: bool = False
     prompts: dict[str, str] = field(default_factory=dict)
+    pinned: str | None = None
+    """In a repeated run, the identity that they had."""
+    named_base: str | None = None
+    """In a repeated run, a base folder's path as it was first written."""
+
+    @property
+    def checker(self) -> Path | None:
+        """A head that tells how fair the model's own sentences are."""
+        return BUNDLED / CHECKER if self.adapter == BUNDLED else None
 
     def describe(self) -> str:
         if self.adapter == BUNDLED:
@@ -46,13 +56,26 @@ class Weights:
         return f"{self.base} with the adapter in {self.adapter}" if self.adapter else self.base
 
     def identity(self) -> str:
+        return self.pinned or self._identity_now()
+
+    def check(self) -> None:
+        is_here = not self.adapter or (self.adapter / PEFT_WEIGHTS).exists()
+        if self.pinned and not (is_here and self._identity_now() == self.pinned):
+            raise UserError(
+                f"The run was made with {self.describe()}, and those weights are not here; import"
+                " its cache export, or name another model"
+            )
+
+    def _identity_now(self) -> str:
         """Changes when the weights do. A base model's files are too large to read for this."""
         adapter = [self.adapter / name for name in (PEFT_CONFIG, PEFT_WEIGHTS) if self.adapter]
+        adapter += [self.checker] if self.checker else []
         files = [
             (path.name, path.stat().st_size, path.stat().st_mtime)
             for path in sorted(Path(self.base).glob("*.*"))
         ]
-        return digest(self.base, self.revision, files, digest_files(adapter), self.four_bit)
+        base = self.named_base or self.base
+        return digest(base, self.revision, files, digest_files(adapter), self.four_bit)
 
 
 def find_weights(name: str = "") -> Weights:

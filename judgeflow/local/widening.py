@@ -4,14 +4,9 @@ That halves a model's memory. Its numbers are those of fp32, and so is its speed
 a matrix is widened while it is in the processor's cache.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 from torch import nn
 from torch.nn import functional
-
-from judgeflow.local import hub
 
 SLICE = 2**19  # weights
 
@@ -40,11 +35,3 @@ def widen(model: nn.Module) -> None:
             for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
                 if tensor.is_floating_point():
                     tensor.data = tensor.data.float()
-
-
-def at_half_size(load: Callable[[torch.dtype], Any]) -> Any:
-    """The model that `load` gives, with 16-bit weights on any device."""
-    if hub.precision() != torch.float32:
-        return load(hub.precision())
-    widen(model := load(torch.bfloat16))
-    return model

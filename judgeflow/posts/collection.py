@@ -27,17 +27,18 @@ class Posts:
         columns: Columns = USUAL,
         limit: int | None = None,
     ) -> None:
-        """With `given`, each row must carry its label."""
+        """With `given`, each row must carry its label, and may carry its scheme."""
         self._inputs, self._schemes, self._given = inputs, schemes, given
         self._columns, self._limit = columns, limit
         self._parents: dict[tuple[int, str], str] = {}
-        self.count = 0
+        self.count = self.with_scheme = 0
         self.column_names: dict[str, None] = {}
         """Of the other columns, in their order."""
         wanted = set()
         for place, row in islice(self._rows(), limit):
             tweet = self._tweet(place, row)
             self.count += 1
+            self.with_scheme += bool(tweet.scheme)
             self.column_names |= dict.fromkeys(tweet.columns)
             if len(self.column_names) > MOST_COLUMNS:
                 raise row.error(f"more than {MOST_COLUMNS:,} columns, which is the limit")
@@ -74,5 +75,5 @@ class Posts:
         )
         is_cut = CUT_OFF.match(text) or (row.get("truncated") == "true" and "…" in text[-30:])
         doubts = (ONLY_THE_START,) if is_cut else ()
-        scheme = row.scheme(self._schemes)
+        scheme = row.scheme(self._schemes) if self._given else None
         return Tweet(row.id, text, scheme, label, shares, context or None, columns, doubts)

@@ -7,11 +7,12 @@ from typing import Any
 
 from judgeflow.errors import UserError
 from judgeflow.posts.platforms import bluesky, label_studio, mastodon, telegram, x
-from judgeflow.posts.record import DEEPEST, Record, cell
+from judgeflow.posts.record import DEEPEST, Record, cell, dig, listed
 from judgeflow.posts.source import Source
 from judgeflow.posts.write import column_titles
 
 PLATFORMS = (label_studio.read, x.read, mastodon.read, bluesky.read, telegram.read)
+DOCUMENTS = (".json", ".jsonl", ".ndjson", ".js")
 WRAPPERS = ("data", "tweet", "tweets", "statuses", "posts", "feed", "records", "thread", "results")
 ASSIGNMENT = re.compile(r"\A\s*window\.[\w.]+\s*=")  # how the files of X's archive begin
 # Numbers stay text, so that no id passes through a float.
@@ -20,13 +21,13 @@ SPACE = re.compile(r"\s*")
 
 
 def read_json(source: Source, text_column: str) -> Iterator[Record]:
-    notes = x.long_posts(next(_documents(source.notes), [])) if source.notes else {}
-    for document in _documents(source):
+    notes = x.long_posts(next(read_documents(source.notes), [])) if source.notes else {}
+    for document in read_documents(source):
         for record in records(document, text_column, source.name):
             yield x.with_whole_text(record, notes) if notes else record
 
 
-def _documents(source: Source) -> Iterator[Any]:
+def read_documents(source: Source) -> Iterator[Any]:
     """Line by line if the first line is whole, so that only such a file is never all in memory."""
     number, is_by_line = 0, False
     try:
@@ -97,6 +98,9 @@ def _plain(item: dict[str, Any]) -> Record:
     candidates = [each for each in item.get("candidates") or () if isinstance(each, dict)]
     ours["candidates"] = "\n".join(cell(each.get("text")) for each in candidates)
     ours.pop("judge", None)
+    ours["doubts"] = "; ".join(map(cell, listed(item.get("doubts"))))
+    ours["corrected"] = "yes" if item.get("corrected") else ""
+    ours |= {f"model_{name}": dig(item, "original", name) for name in ("label", "proposition")}
     return Record({name: cell(value) for name, value in (theirs | ours).items()})
 
 

@@ -24,7 +24,7 @@ def read_records(given: Input, known: Collection[str], text_column: str) -> Numb
         return
     for source in sources(given):
         match source.suffix:
-            case ".json" | ".jsonl" | ".ndjson" | ".js":
+            case suffix if suffix in documents.DOCUMENTS:
                 yield from enumerate(documents.read_json(source, text_column), 1)
             case ".parquet" | ".pq":
                 yield from enumerate(_parquet(source, text_column), 1)

@@ -27,7 +27,15 @@ def read_annotations(path: Path, columns: Columns = USUAL) -> list[Annotation]:
 
 
 def read_predictions(path: Path) -> list[Annotation]:
-    return [_annotation(row.as_predicted()) for row in read_rows(path, need_id=True)]
+    """What a system said: for a row that someone has corrected, the model's own answer."""
+    return [_annotation(_as_said(row.as_predicted())) for row in read_rows(path, need_id=True)]
+
+
+def _as_said(row: Row) -> Row:
+    if not (row.is_ours and row.get("corrected") == "yes" and row.get("model_label")):
+        return row
+    said = {name: row.get(f"model_{name}") or "" for name in ("label", "proposition")}
+    return replace(row, cells=row.cells | said)
 
 
 def read_training(
@@ -36,7 +44,7 @@ def read_training(
     """The rows to learn from: never those that the file marks as its test split."""
     annotations, left_out = [], 0
     for row in read_rows(path, columns):
-        if TEST_SPLIT.search(row.get("split", "partition", "subset") or ""):
+        if is_test_row(row):
             left_out += 1
             continue
         scheme = row.scheme(schemes) if schemes else None
@@ -51,6 +59,10 @@ def read_training(
     return annotations
 
 
+def is_test_row(row: Row) -> bool:
+    return bool(TEST_SPLIT.search(row.get("split", "partition", "subset") or ""))
+
+
 def _annotation(row: Row) -> Annotation:
     label, shares, votes = labelling(row)
     return Annotation(
@@ -62,6 +74,7 @@ def _annotation(row: Row) -> Annotation:
         references=tuple(_references(row, label)),
         candidates=tuple((row.get("candidates") or "").splitlines()),
         is_ours=row.is_ours and (not votes or bool(row.get("proposition"))),
+        is_corrected=row.is_ours and row.get("corrected") == "yes",
     )
 
 

@@ -22,8 +22,8 @@ SPELLINGS: dict[str, Label] = {
     key(spelling): label for label in LABELS for spelling in (label, label.split("_")[-1])
 }
 STATUSES = get_args(Status)
-USED = {"context", "scheme"}
-USED_IF_GIVEN = USED | {key(name) for name in ("label", *PROBABILITIES)}
+USED = {"context"}
+USED_IF_GIVEN = USED | {key(name) for name in ("label", "scheme", *PROBABILITIES)}
 
 
 @dataclass(frozen=True)
@@ -139,13 +139,18 @@ class Row:
         return None
 
 
+def plain_rows(given: Input, columns: Columns = USUAL) -> Iterator[Row]:
+    """Stream the rows of a table, whatever their ids."""
+    names = (*columns.text_names, *columns.id_names, *LABEL, *PROBABILITIES, "proposition")
+    source = str(given) if isinstance(given, Path) else IN_MEMORY
+    for number, record in read_records(given, {key(n) for n in names}, columns.text_names[0]):
+        yield _row(source, number, record, columns)
+
+
 def read_rows(given: Input, columns: Columns = USUAL, need_id: bool = False) -> Iterator[Row]:
     """Stream the rows of a table, each with a unique id. Without an id column they count from 1."""
-    names = (*columns.text_names, *columns.id_names, *LABEL, *PROBABILITIES)
-    source = str(given) if isinstance(given, Path) else IN_MEMORY
     seen: dict[str, tuple[int, int]] = {}
-    for number, record in read_records(given, {key(n) for n in names}, columns.text_names[0]):
-        row = _row(source, number, record, columns)
+    for row in plain_rows(given, columns):
         cell = row.id if row.id else row.get(*columns.id_names)
         if cell is None and (need_id or columns.id):
             raise row.missing("id", columns.id_names, "; name it with --id-column")
@@ -160,10 +165,10 @@ def read_rows(given: Input, columns: Columns = USUAL, need_id: bool = False) -> 
             row.id = row.id[:-2]
         content = hash(row.get(*columns.text_names))
         if first := seen.get(row.id):
-            if record.may_repeat and first[1] == content:
+            if row.record.may_repeat and first[1] == content:
                 continue
             raise row.error(f"duplicate id {row.id[:40]}, first used in row {first[0]}")
-        seen[row.id] = number, content
+        seen[row.id] = row.number, content
         yield row
     if not seen and isinstance(given, Path):
         raise UserError(f"{given} has no rows (a table needs a header, such as id,tweet_text)")

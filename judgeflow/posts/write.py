@@ -10,7 +10,7 @@ from judgeflow.records import Detection, Result
 COLUMNS = (
     *("id", "tweet_text", "label", "prob_none", "prob_premise", "prob_conclusion"),
     *("proposition", "scheme", "status", "generator", "judge"),
-    *("doubts", "context"),
+    *("doubts", "context", "corrected", "model_label", "model_proposition"),
 )
 OURS = {key(name) for name in (*COLUMNS, "text", "candidates")}  # with those of results.jsonl
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
@@ -44,6 +44,8 @@ def flat_row(row: Detection, titles: Mapping[str, str]) -> dict[str, Any]:
     values = (
         *(row.id, row.text, row.label, *row.probabilities.as_tuple(), proposition, row.scheme),
         *(row.status, generator, judge, "; ".join(row.doubts), row.context),
+        "yes" if row.corrected else None,
+        *((row.original.label, row.original.proposition) if row.original else (None, None)),
     )
     theirs = {title: row.columns.get(name) for name, title in titles.items()}
     return dict(zip(COLUMNS, values, strict=True)) | theirs

@@ -28,15 +28,17 @@ def merge(rankings: Sequence[Sequence[str]]) -> list[str]:
 
 
 class ChatJudge:
-    def __init__(self, model: Model, prompts: Prompts, orders: int) -> None:
+    def __init__(self, model: Model, prompts: Prompts, orders: int, as_given: bool) -> None:
+        """`as_given` shows the candidates once, in the order in which they come."""
         self.name = self.description = model.name
         self.identity = model.host.identity
-        self._model, self._prompts, self._orders = model, prompts, orders
+        self._model, self._prompts, self._orders = model, prompts, 1 if as_given else orders
+        self._as_given = as_given
 
     async def rank(
         self, argument: Argument, candidates: tuple[Candidate, ...]
     ) -> Attempt[Verdict | None]:
-        shown = shuffled(candidates, argument.text)
+        shown = [c.text for c in candidates] if self._as_given else shuffled(candidates, argument.text)
         if len(shown) == 1:
             return Attempt(self.name, Verdict(tuple(shown), UNOPPOSED))
         orders = [shown, shown[::-1]][: self._orders]

@@ -13,6 +13,7 @@ CONTRADICTS = "may contradict the post"
 ALL_CONTRADICT = "every candidate contradicts the post"
 REPEATS = "only repeats the post"
 NAMES = "names something that the post does not"
+MISREADS = "may misread the post"
 DISAGREE = "the samples disagree"
 
 NEGATIONS = frozenset(

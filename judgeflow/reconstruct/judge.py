@@ -7,6 +7,7 @@ from typing import Protocol
 from judgeflow.config import UNJUDGED
 from judgeflow.llm.chain import Attempt, in_turn
 from judgeflow.reconstruct.candidates import Draft
+from judgeflow.reconstruct.doubts import stems
 from judgeflow.records import Argument, Candidate, Judgement
 
 
@@ -40,7 +41,7 @@ UNOPPOSED = Judgement(model=None, rationale="The only candidate; no judge was as
 
 
 class NoJudge:
-    """The candidate that was written most often wins, whatever it says."""
+    """The consensus: the candidate written most often, and then the one most like the others."""
 
     name = description = UNJUDGED
     identity: object = None
@@ -48,9 +49,14 @@ class NoJudge:
     async def rank(
         self, argument: Argument, candidates: tuple[Candidate, ...]
     ) -> Attempt[Verdict | None]:
-        ranking = tuple(each.text for each in sorted(candidates, key=lambda each: -each.count))
-        commonest = Judgement(model=None, rationale="The commonest candidate; no judge was asked.")
-        return Attempt(self.name, Verdict(ranking, commonest if ranking[1:] else UNOPPOSED))
+        def support(one: Candidate) -> tuple[int, float]:
+            ours = stems(one.text)
+            others = ((stems(other.text), other.count) for other in candidates)
+            return one.count, sum(n * len(ours & s) / (len(ours | s) or 1) for s, n in others)
+
+        ranking = tuple(each.text for each in sorted(candidates, key=support, reverse=True))
+        consensus = Judgement(model=None, rationale="The consensus of the samples; no judge was asked.")
+        return Attempt(self.name, Verdict(ranking, consensus if ranking[1:] else UNOPPOSED))
 
 
 async def judge(

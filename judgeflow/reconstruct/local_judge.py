@@ -1,7 +1,7 @@
 """The judge that needs no network: it ranks by scores, and its rationale states them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -11,8 +11,10 @@ from judgeflow.concurrency import on_model_thread
 from judgeflow.config import LOCAL
 from judgeflow.errors import UserError
 from judgeflow.llm.chain import Attempt
+from judgeflow.llm.model import Model
+from judgeflow.reconstruct.checker import check
 from judgeflow.llm.protocol import Failure, NotLoaded, Paused
-from judgeflow.reconstruct.doubts import CONTRADICTS, DISAGREE, REPEATS
+from judgeflow.reconstruct.doubts import CONTRADICTS, DISAGREE, MISREADS, REPEATS
 from judgeflow.reconstruct.judge import Verdict
 from judgeflow.records import Argument, Candidate, Judgement
 from judgeflow.store.cache import Cache, Entry
@@ -30,15 +32,19 @@ Measure = Callable[[Case], Awaitable[list[Scores]]]
 EMBEDDER = "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130"
 NLI = "FacebookAI/roberta-large-mnli", "2a8f12d27941090092df78e4ba6f0928eb5eac98"
 # These and the limits below were chosen against the grades of the `tune` tweets' candidates.
-WEIGHTS = {"likelihood": 1.5, "agreement": 1.5, "contradiction": -1.2, "entailment": -1.0}
+WEIGHTS = {"likelihood": 1.5, "agreement": 1.5, "contradiction": -1.2, "entailment": -1.0, "fairness": 4.0}
 CONTRADICTS_FROM, MAY_CONTRADICT_FROM = 0.9, 0.45
 REPEATS_FROM = 0.95
-LEAST_AGREEMENT, LEAST_LIKELIHOOD = 0.55, -1.0
+LEAST_AGREEMENT, LEAST_LIKELIHOOD, LEAST_FAIRNESS = 0.55, -1.0, 0.4
 
 
 class StoredScores(Entry):
     model: str = LOCAL
     scores: list[Scores]
+
+    def fits(self, candidates: Sequence[Candidate]) -> bool:
+        needed = {"agreement", "contradiction", "entailment"}
+        return len(self.scores) == len(candidates) and all(needed <= {*s} for s in self.scores)
 
 
 class Scorer:
@@ -52,9 +58,6 @@ class Scorer:
             return Embedder(*EMBEDDER), Entailment(*NLI)
         except UserError as error:
             return error
-
-    def load(self) -> object:
-        return self._models
 
     def scores(self, case: Case) -> list[Scores]:
         if isinstance(self._models, UserError):
@@ -96,6 +99,7 @@ def verdict(scores: dict[str, Scores]) -> Verdict:
         REPEATS: best["entailment"] >= REPEATS_FROM,
         DISAGREE: best["agreement"] < LEAST_AGREEMENT
         or best.get("likelihood", 0) < LEAST_LIKELIHOOD,
+        MISREADS: best.get("fairness", 1) < LEAST_FAIRNESS,
     }
     doubts = tuple(doubt for doubt, is_seen in signs.items() if is_seen)
     return Verdict(tuple(ranking), judgement, contradicting, doubts)
@@ -106,17 +110,20 @@ class LocalJudge:
     description = "local (scores each candidate against the others and the tweet)"
     identity: object = [EMBEDDER, NLI, WEIGHTS]
 
-    def __init__(self, cache: Cache, measure: Measure) -> None:
-        self._cache, self._measure = cache, measure
+    def __init__(self, cache: Cache, measure: Measure, writers: Mapping[str, Model]) -> None:
+        """`writers` are the run's models, of which one may be able to check its own sentences."""
+        self._cache, self._measure, self._writers = cache, measure, writers
         self._scoring: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def rank(
         self, argument: Argument, candidates: tuple[Candidate, ...]
     ) -> Attempt[Verdict | None]:
         texts = {each.text: each.count for each in candidates}
-        key = f"scores:{digest(EMBEDDER, NLI, argument.text, list(texts.items()))}"
+        asked = digest(EMBEDDER, NLI, argument.text, list(texts.items()))
+        key = f"scores:{asked}"
         async with self._scoring.setdefault(key, asyncio.Lock()):  # a repost waits for the post
-            if not (stored := self._cache.get(key, StoredScores)):
+            stored = self._cache.get(key, StoredScores)
+            if not (stored and stored.fits(candidates)):
                 try:
                     stored = StoredScores(scores=await self._measure((argument.text, candidates)))
                 except (Failure, Paused) as failure:
@@ -126,4 +133,13 @@ class LocalJudge:
             each.text: own if each.likelihood is None else own | {"likelihood": each.likelihood}
             for each, own in zip(candidates, stored.scores, strict=True)
         }
-        return Attempt(self.name, verdict(scores))
+        requests = frozenset({asked})
+        writer = self._writers.get(candidates[0].model)
+        if writer and writer.host.weights and writer.host.weights.checker:
+            try:
+                chances, keys = await check(writer, argument.text, list(texts))
+            except (Failure, Paused) as failure:
+                return Attempt(self.name, None, requests, failure)
+            scores = {t: scores[t] | {"fairness": c} for t, c in zip(texts, chances, strict=True)}
+            requests |= keys
+        return Attempt(self.name, verdict(scores), requests)

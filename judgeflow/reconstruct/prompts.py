@@ -1,15 +1,15 @@
 """Task 2's requests. Running and fine-tuning both come through here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 
 from judgeflow.config import Config
+from judgeflow.examples import Examples
 from judgeflow.llm.protocol import Extras, Request
 from judgeflow.reconstruct.schemes import load_schemes
 from judgeflow.records import ROLES, Argument
 from judgeflow.store.files import digest
-from judgeflow.templates import TRIAL, Templates
+from judgeflow.templates import TRIAL, Templates, before_tweet
 
 TEMPLATES = ("system.j2", "choose_scheme.j2", "generate.j2", "judge.j2", "doubts.j2", "context.j2")
 NUMBERS = {"type": "array", "items": {"type": "integer"}}
@@ -22,9 +22,11 @@ DOUBT_FIELDS = {"contradicts": NUMBERS, "doubts": {"type": "array", "items": {"t
 
 
 class Prompts:
-    def __init__(self, config: Config, tuned_on: Mapping[str, str] | None = None) -> None:
+    def __init__(self, config: Config, tuned_on: Mapping[str, str] | None = None, examples: Examples | None = None) -> None:
         """`tuned_on` holds an adapter's own templates."""
         self.schemes = load_schemes(config.schemes)
+        self._schemes = {name: scheme.model_dump() for name, scheme in self.schemes.items()}
+        self.examples, self._seed = examples, config.seed
         self.templates = Templates(TEMPLATES, config.prompts, tuned_on)
         self.generator, self._judge = config.generator, config.judge
         self._system = self.templates.render("system.j2")
@@ -32,19 +34,20 @@ class Prompts:
         self._try_every_branch()
 
     def identity(self) -> str:
-        schemes = {name: scheme.model_dump() for name, scheme in self.schemes.items()}
-        return digest(self.templates.sources, schemes)
+        return digest(self.templates.sources, self._schemes)
 
     def choose_scheme(self, tweet: str) -> Request:
-        user = self.templates.render("choose_scheme.j2", tweet=tweet, schemes=self.schemes)
+        user = self.templates.render("choose_scheme.j2", tweet=tweet, schemes=self._schemes)
         limit = self.generator.max_tokens
         return Request(self._system, user, 0.0, limit, choices=tuple(self.schemes))
 
     def generate(self, argument: Argument, temperature: float = 0.0) -> Request:
         limits = {"min_words": self.generator.min_words, "max_words": self.generator.max_words}
         user = self._render("generate.j2", argument, **limits)
-        batch = str(replace(argument, scheme=None))
-        return Request(self._system, user, temperature, self.generator.max_tokens, batch=batch)
+        if self.examples:
+            user = before_tweet(user, self.examples.text_for(argument.text, "write"))
+        batch, limit = f"{argument.role} {argument.context} {argument.text}", self.generator.max_tokens
+        return Request(self._system, user, temperature, limit, batch=batch, seed=self._seed)
 
     def judge(self, argument: Argument, texts: Sequence[str], again: bool) -> Request:
         user = self._render("judge.j2", argument, candidates=texts, again=again)
@@ -52,18 +55,13 @@ class Prompts:
         return Request(self._system, user, 0.0, limit, VERDICT_SCHEMA, extras=self._doubts)
 
     def _render(self, name: str, argument: Argument, **values: object) -> str:
-        """The context is put in from outside, so that it reaches a user's own template too."""
-        scheme = self.schemes[argument.scheme] if argument.scheme else None
+        scheme = self._schemes[argument.scheme] if argument.scheme else None
         text = self.templates.render(
             name, tweet=argument.text, role=argument.role, scheme=scheme, **values
         )
         if not argument.context:
             return text
-        context, at = (
-            self.templates.render("context.j2", context=argument.context),
-            text.rfind("<tweet>"),
-        )
-        return f"{text[: max(at, 0)]}{context}\n\n{text[max(at, 0) :]}"
+        return before_tweet(text, self.templates.render("context.j2", context=argument.context))
 
     def _try_every_branch(self) -> None:
         self.choose_scheme(TRIAL)

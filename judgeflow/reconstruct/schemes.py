@@ -23,14 +23,15 @@ class Scheme(Strict):
     example: Example
 
 
-def load_schemes(folder: Path) -> dict[str, Scheme]:
+def scheme_files(folder: Path) -> dict[str, Path]:
     """The shipped schemes, with the user's files added or in their place."""
-    paths = {
-        path.stem: path
-        for source in (shipped("walton_schemes"), folder)
-        for path in source.glob("[!.]*.toml")
-    }
-    return {name: read_toml(paths[name], Scheme) for name in sorted(paths)}
+    sources = shipped("walton_schemes"), folder
+    paths = {path.stem: path for source in sources for path in source.glob("[!.]*.toml")}
+    return dict(sorted(paths.items()))
+
+
+def load_schemes(folder: Path) -> dict[str, Scheme]:
+    return {name: read_toml(path, Scheme) for name, path in scheme_files(folder).items()}
 
 
 def named_in(reply: str, ids: Collection[str]) -> str | None:

@@ -58,7 +58,7 @@ def assemble(detection: Detection, rounds: Sequence[Round]) -> Result:
     fields: dict[str, Any] = dict(detection) | {
         "status": "unfinished",
         "fallbacks": failures,
-        "requests": sorted({key for attempt in attempts for key in attempt.requests}),
+        "requests": sorted(set(detection.requests).union(*(each.requests for each in attempts))),
     }
     if not rounds:
         return Result(**fields)

@@ -44,7 +44,7 @@ def check_chains(config: Config) -> list[Check]:
 async def _checks(config: Config) -> AsyncIterator[Check]:
     # An empty cache, so that yesterday's answer cannot pass for today's.
     with TemporaryDirectory() as folder, closing(Cache(Path(folder))) as cache:
-        roster = Roster(config, cache, SILENT, offline=False, mode="one attempt")
+        roster = Roster(config, cache, SILENT, "one attempt")
         task2 = stages.task2(config, Prompts(config), roster)
         trials = {("generator", each.name): _write(each) for each in task2.generators}
         trials |= {("judge", each.name): _rank(each) for each in task2.judges}

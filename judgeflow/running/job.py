@@ -57,9 +57,10 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
             writer = stack.enter_context(writing(place, info, plan))
             plan.cache.put({LATEST: Latest(folder=place.folder.resolve())})
         await _detect_first(plan)
-        rows = flow(plan.posts, plan.labeller, plan.task2, checkpoint)
+        rows = flow(plan.posts, plan.labeller, plan.task2, plan.corrections, checkpoint)
         async for row in await stack.enter_async_context(aclosing(rows)):
-            row = earlier.or_better(row)
+            if (kept := earlier.or_better(row)) is not row:
+                row = plan.corrections.apply(kept)
             info.counts.add(row)
             if writer:
                 writer.add(row)

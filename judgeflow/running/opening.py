@@ -19,7 +19,11 @@ def opening_lines(task2: Task2 | None, roster: Roster) -> Iterator[str]:
         unset = ", ".join(reason.removesuffix(" is not set") for reason in obstacles)
         yield f"Skipped the models whose key is not set: {unset}"
 
-    models = roster.models.values()
+    for name in roster.models:
+        if obstacle := roster.obstacle(name):
+            yield f"{name} answers from the cache alone: {obstacle}"
+
+    models = [model for name, model in roster.models.items() if not roster.obstacle(name)]
     if hosts := dict.fromkeys(model.host.config.host for model in models if model.host.config):
         yield f"Tweets are sent to {', '.join(hosts)}; spending stops at ${roster.budget.cap:g}"
     else:

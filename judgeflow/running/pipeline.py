@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count
 
 from judgeflow.concurrency import in_order
+from judgeflow.corrections import Corrections
 from judgeflow.detect.labelling import Labeller
 from judgeflow.llm.pacing import PRIORITY
 from judgeflow.reconstruct.candidates import generate
@@ -26,14 +27,15 @@ Checkpoint = Callable[[Detection, bool], None]
 
 
 async def flow(
-    tweets: Iterable[Tweet], labeller: Labeller, task2: Task2 | None, checkpoint: Checkpoint
+    tweets: Iterable[Tweet], labeller: Labeller, task2: Task2 | None, corrections: Corrections, checkpoint: Checkpoint
 ) -> AsyncGenerator[Detection, None]:
     """The finished rows, in the input's order."""
     places = count()
 
     async def finish(row: Detection) -> Detection:
         PRIORITY.set(next(places))
-        row = await reconstruct(row, task2, checkpoint) if task2 else row
+        row = corrections.before_writing(row)
+        row = corrections.apply(await reconstruct(row, task2, checkpoint) if task2 else row)
         checkpoint(row, True)
         return row
 

@@ -9,12 +9,12 @@ from typing import IO
 
 from judgeflow.posts.write import COLUMNS, column_titles, defuse, prediction_row
 from judgeflow.records import Detection
-from judgeflow.report.page import write_page
+from judgeflow.report.page import run_page
 from judgeflow.running.plan import Plan
 from judgeflow.store.files import digest_files, replacing, write_stored
 from judgeflow.store.info import RunInfo
 from judgeflow.store.ownership import Place
-from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, PREDICTIONS, REPORT, RESULTS
+from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, PREDICTIONS, REPORT, RESULTS, SETTINGS
 
 
 class Writer:
@@ -53,14 +53,10 @@ def writing(place: Place, info: RunInfo, plan: Plan) -> Iterator[Writer]:
             with replacing(folder / name) as file:
                 shutil.copyfileobj(draft, file)
         results.seek(0)
-        write_page(
-            folder / REPORT,
-            results,
-            info.rows,
-            plan.prompts.schemes,
-            run=info.model_dump(mode="json"),
-        )
+        with replacing(folder / REPORT) as file:
+            file.writelines(run_page(results, info.rows, plan.prompts.schemes, info))
     info.files = {name: digest_files([folder / name]) for name in OUTPUTS}
+    info.files[SETTINGS] = place.put_settings(plan.settings_files(), plan.progress)
     write_stored(folder / INFO, info)
     (folder / JOURNAL).unlink(missing_ok=True)
 

@@ -24,7 +24,7 @@ FORMAT = "v1"
 DATABASE = ("cache.db", "cache.db-wal")
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, allow_inf_nan=False):
     """What every entry has: the model that it came from, and what it cost."""
 
     model: str
@@ -89,9 +89,20 @@ class Cache:
 
         self._guarded(write)
 
+    def add(self, entries: Mapping[str, Entry]) -> int:
+        """Put those whose keys are free, and return their number."""
+        with self._guarded(lambda: self._store.transact(retry=True)):
+            new = {key: entry for key, entry in entries.items() if not self.get(key, Entry)}
+            self.put(new)
+        return len(new)
+
+    @property
+    def locks(self) -> Path:
+        return self._home / "locks"
+
     def try_lock(self, names: Collection[str]) -> AbstractContextManager[bool]:
         """Against the other runs that use this cache."""
-        return try_lock(self._home / "locks", names)
+        return try_lock(self.locks, names)
 
     async def put_together(self, entries: Mapping[str, Entry]) -> None:
         """Like `put`, in one commit with all that arrives in this turn of the event loop."""

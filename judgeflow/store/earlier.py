@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from judgeflow.records import Detection, Result
+from judgeflow.records import Detection, Label, Result
 from judgeflow.store.runs import RESULTS
 
 WORTH = {"unfinished": 0, "fallback": 1, "ok": 2}
@@ -24,7 +24,7 @@ class EarlierRows:
         is_unlabelled = row.status == "unfinished" and not (
             isinstance(row, Result) and row.fallbacks
         )
-        is_same = old.text == row.text and (old.label == row.label or is_unlabelled)
+        is_same = old.text == row.text and (_detected(old) == _detected(row) or is_unlabelled)
         if is_same and old.context == row.context and _worth(old) > _worth(row):
             return old.model_copy(update={"columns": row.columns})
         return row
@@ -42,3 +42,7 @@ class EarlierRows:
 
 def _worth(row: Detection) -> tuple[int, bool]:
     return WORTH[row.status], isinstance(row, Result) and bool(row.candidates)
+
+
+def _detected(row: Detection) -> Label:
+    return (row.original or row).label

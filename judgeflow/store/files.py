@@ -13,6 +13,7 @@ from typing import TextIO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from judgeflow.errors import UserError, explain
+from judgeflow.progress import Progress
 
 Stored = TypeVar("Stored", bound=BaseModel)
 
@@ -30,21 +31,26 @@ def read_stored(path: Path, model: type[Stored]) -> Stored:
 
 
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
-    """A file to write beside `path`, which takes its place only once it is whole on disk."""
+def drafting(path: Path, keep_other: Progress | None = None) -> Iterator[Path]:
+    """A file to write beside `path`, which takes its place only once it is whole on disk.
+
+    With `keep_other`, a file there with other content is moved aside, and that is told.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        if keep_other and path.exists() and digest_files([path]) != digest_files([draft]):
+            keep_other.warn(f"Moved {path} aside, to {move_aside(path)}")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def replacing(path: Path, keep_other: Progress | None = None) -> Iterator[TextIO]:
+    with drafting(path, keep_other) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 

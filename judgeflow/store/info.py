@@ -21,11 +21,13 @@ class Counts(BaseModel):
     judges: Counter[str] = Counter()
     fallbacks: Counter[str] = Counter()
     doubted: int = 0
+    corrected: int = 0
 
     def add(self, row: Detection) -> None:
         self.labels[row.label] += 1
         self.status[row.status] += 1
         self.doubted += bool(row.doubts)
+        self.corrected += row.corrected
         if not isinstance(row, Result):
             return
         if row.generator:

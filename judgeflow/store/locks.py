@@ -4,9 +4,13 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+
+LOOK_AGAIN = 0.1  # seconds
 
 if sys.platform == "win32":
     import msvcrt
@@ -37,6 +41,18 @@ def try_lock(path: Path, names: Collection[str]) -> Iterator[bool]:
         if ours:
             with _GUARD:
                 _release(path, wanted)
+
+
+@contextmanager
+def waiting_lock(path: Path, name: str, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+    for tries in count():
+        with try_lock(path, [name]) as ours:
+            if ours:
+                yield
+                return
+        if on_wait and not tries:
+            on_wait()
+        time.sleep(LOOK_AGAIN)
 
 
 def _acquire(path: Path, wanted: set[int]) -> bool:

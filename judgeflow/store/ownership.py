@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-import time
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -17,11 +18,10 @@ from judgeflow.records import Tweet
 from judgeflow.store.cache import Cache
 from judgeflow.store.files import digest, digest_files, move_aside, read_stored
 from judgeflow.store.info import RunInfo
-from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, RESULTS, RUNS, WRITTEN, read_journal_info
+from judgeflow.store.locks import waiting_lock
+from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, RESULTS, RUNS, SETTINGS, WRITTEN, read_journal_info
 
 Posts = Iterable[Tweet]
-
-LOOK_AGAIN = 0.2  # seconds
 
 
 class Post(BaseModel):
@@ -44,6 +44,27 @@ class Place:
             if path.exists() and not _has_digest(path, self.replaceable.get(name)):
                 progress.warn(f"Moved {path} aside, to {move_aside(path)}")
 
+    def put_settings(self, files: Mapping[str, str], progress: Progress) -> str:
+        """Returns their digest."""
+        folder, wanted = self.folder / SETTINGS, {name: t.encode() for name, t in files.items()}
+        if folder.exists():
+            paths = (path for path in folder.rglob("*") if path.is_file())
+            found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+            if found == wanted:
+                return _digest_of(wanted)
+            if _digest_of(found) == self.replaceable.get(SETTINGS):
+                shutil.rmtree(folder)
+            else:
+                progress.warn(f"Moved {folder} aside, to {move_aside(folder)}")
+        for name, content in wanted.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        return _digest_of(wanted)
+
+
+def _digest_of(files: Mapping[str, bytes]) -> str:
+    return digest({name: hashlib.sha256(content).hexdigest() for name, content in files.items()})
+
 
 @contextmanager
 def claim(
@@ -51,16 +72,12 @@ def claim(
 ) -> Iterator[Place]:
     """A folder for this run alone: the one named, or else one under `runs/` with this stem."""
     if isinstance(where, Path):
-        for tries in count():
-            with cache.try_lock([str(where.resolve())]) as ours:
-                if ours:
-                    if (where / JOURNAL).exists() and not read_journal_info(where):
-                        progress.warn(f"Moved {JOURNAL} aside, to {move_aside(where / JOURNAL)}")
-                    yield _inspect(where, info, posts)
-                    return
-            if not tries:
-                progress.warn(f"Waiting for the run that is writing to {where}")
-            time.sleep(LOOK_AGAIN)
+        say_so = partial(progress.warn, f"Waiting for the run that is writing to {where}")
+        with waiting_lock(cache.locks, str(where.resolve()), say_so):
+            if (where / JOURNAL).exists() and not read_journal_info(where):
+                progress.warn(f"Moved {JOURNAL} aside, to {move_aside(where / JOURNAL)}")
+            yield _inspect(where, info, posts)
+        return
 
     earlier = passed = None
     for number in count(1):
@@ -85,7 +102,7 @@ def _inspect(folder: Path, info: RunInfo, posts: Posts, same_input: bool = False
         return Place(folder, None, {})
     intact = {name: mark for name, mark in old.files.items() if name in OUTPUTS}
     intact = {name: mark for name, mark in intact.items() if _has_digest(folder / name, mark)}
-    replaceable = intact | {INFO: digest_files([folder / INFO])}
+    replaceable = intact | {INFO: digest_files([folder / INFO]), SETTINGS: old.files.get(SETTINGS, "")}
     return Place(folder, folder if RESULTS in intact else None, replaceable)
 
 

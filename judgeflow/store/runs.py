@@ -18,6 +18,7 @@ RUNS = Path("runs")
 RESULTS, PREDICTIONS, REPORT, INFO = "results.jsonl", "predictions.csv", "report.html", "run.json"
 # Exists while a run is going, and after one is cut off: its run.json, then rows as they advance.
 JOURNAL = "in-progress.jsonl"
+SETTINGS = "settings"
 OUTPUTS = (RESULTS, PREDICTIONS, REPORT)
 WRITTEN = (*OUTPUTS, INFO, JOURNAL)
 LATEST = "latest-run"
@@ -42,6 +43,10 @@ def latest_folder(cache: Path) -> Path:
     if not markers:
         raise UserError("There is no run here yet: start one with `judgeflow run`, or use --run")
     return max(markers, key=lambda path: path.stat().st_mtime).parent
+
+
+def cache_of(info: RunInfo, otherwise: Path) -> Path:
+    return Path(info.cache) if Path(info.cache).is_dir() else otherwise
 
 
 def read_journal_info(folder: Path) -> RunInfo | None:

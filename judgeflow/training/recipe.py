@@ -1,13 +1,15 @@
 """A recipe says what to train and how to decide. The defaults are FAST-NU's."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from judgeflow.detect.manifest import Normalisation
 from judgeflow.errors import UserError
-from judgeflow.files import Strict, read_toml
+from judgeflow.files import Strict, read_toml, validated
+from judgeflow.overrides import merged
 
 RECIPES = Path(__file__).with_name("recipes")
 
@@ -72,13 +74,15 @@ class Recipe(Strict):
         return self
 
 
-def load_recipe(name: str, encoder: str | None = None, epochs: int | None = None) -> Recipe:
+def load_recipe(name: str, encoder: str | None = None, epochs: int | None = None, over: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe by name, or a TOML file. `encoder` swaps the members' backbone."""
     built_in = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
     path = built_in.get(name, Path(name))
     if not path.is_file():
         raise UserError(f"Unknown recipe '{name}': use {', '.join(built_in)} or a TOML file")
     recipe = read_toml(path, Recipe)
+    if over:
+        recipe = validated(merged(recipe.model_dump(exclude_unset=True), over), Recipe)
     if epochs:
         recipe.training.epochs = epochs
     if encoder:

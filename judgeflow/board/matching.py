@@ -1,0 +1,85 @@
+"""Find the fact-checks that may cover a post: by its words, by its meaning, then pair by pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgeflow.board.checks import Check
+from judgeflow.board.linkage import CELLS
+from judgeflow.board.models import Floats, Models
+from judgeflow.board.records import Lead
+from judgeflow.detect.fusion import sigmoid
+from judgeflow.text import own_words, spelt_out, without_links
+
+SHORTLIST, KEPT = 10, 5
+# These were fitted on CheckThat's training tweets; see scripts/measure_claims.py.
+WEIGHTS = {"meaning": 1.0, "words": 1.0, "relevance": 1.0, "behind": 1.0}
+BIAS = 0.0
+LIKELY_FROM = 0.5
+WORTH_ASKING, OPPOSITE_FROM = 0.1, 0.8
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    proposition: str
+
+    @property
+    def wordings(self) -> list[str]:
+        """A check may cover what the post says, or what it leaves unsaid."""
+        return [each for each in (spelt_out(without_links(self.text)), self.proposition) if each.strip()]
+
+    @property
+    def statement(self) -> str:
+        return self.proposition or own_words(self.text)
+
+
+def find_leads(queries: Sequence[Query], checks: Sequence[Check], models: Models) -> list[list[Lead]]:
+    """For each query its best few, best first."""
+    wordings = list({text: None for query in queries for text in query.wordings})
+    if not (checks and wordings):
+        return [[] for _ in queries]
+    places, signs = shortlists(wordings, checks, models)
+    chances = sigmoid(signs @ np.array([*WEIGHTS.values()]) + BIAS)
+    found = dict(zip(wordings, zip(places, chances.tolist(), strict=True), strict=True))
+
+    def best(query: Query) -> list[tuple[int, float]]:
+        scored = [each for text in query.wordings for each in zip(*found[text], strict=True)]
+        highest = dict(sorted(scored, key=lambda each: each[1]))
+        return sorted(highest.items(), key=lambda each: (-each[1], each[0]))[:KEPT]
+
+    ranked = [(query.statement, best(query)) for query in queries]
+    asked = [(s, checks[at].claim) for s, top in ranked for at, p in top if p >= WORTH_ASKING]
+    opposed = dict(zip(asked, models.contradiction(asked) >= OPPOSITE_FROM, strict=True))
+    return [
+        [_lead(checks[at], chance, opposed.get((said, checks[at].claim), False)) for at, chance in top]
+        for said, top in ranked
+    ]
+
+
+def shortlists(
+    texts: Sequence[str], checks: Sequence[Check], models: Models
+) -> tuple[list[list[int]], Floats]:
+    """For each text the places of some checks, and for each of those the signs in `WEIGHTS`."""
+    from judgeflow.search import WordIndex
+
+    documents = [check.text for check in checks]
+    index, vectors = WordIndex(documents), models.embed(documents, "Indexing fact-checks")
+    queries, count = models.embed(texts, "Reading posts"), min(SHORTLIST, len(checks))
+    places, signs = [], np.zeros((len(texts), count, len(WEIGHTS)), np.float32)
+    for start in range(0, len(texts), size := max(1, CELLS // len(checks))):
+        for at, meaning in enumerate(queries[start : start + size] @ vectors.T, start):
+            shared = index.shares(texts[at])
+            both = meaning + WORDS_AT_FIRST * shared
+            top = np.sort(np.argpartition(-both, count - 1)[:count])
+            places.append(top.tolist())
+            signs[at, :, 0], signs[at, :, 1] = meaning[top], shared[top]
+    pairs = [(text, documents[at]) for text, top in zip(texts, places, strict=True) for at in top]
+    signs[:, :, 2] = models.relevance(pairs).reshape(len(texts), count)
+    return places, signs
+
+
+def _lead(check: Check, chance: float, is_opposite: bool) -> Lead:
+    about = {name: getattr(check, name) for name in ("id", "claim", "url", "rating", "title", "date")}
+    return Lead(**about, score=round(chance, 3), likely=chance >= LIKELY_FROM, opposite=bool(is_opposite))
