@@ -3,11 +3,35 @@
 TYPE_CHECKING = False  # not from `typing`: the command cannot catch Ctrl-C while this file loads
 
 if TYPE_CHECKING:
-    from judgeflow.api import cache_export, cache_import, claims, classify, compare, match, review, run, score
+    from judgeflow.api import (
+        cache_export,
+        cache_import,
+        claims,
+        classify,
+        compare,
+        match,
+        review,
+        run,
+        score,
+    )
     from judgeflow.errors import StorageError, UserError
     from judgeflow.records import Detection, Result
 
-__all__ = ["Detection", "Result", "StorageError", "UserError", "cache_export", "cache_import", "claims", "classify", "compare", "match", "review", "run", "score"]
+__all__ = [
+    "Detection",
+    "Result",
+    "StorageError",
+    "UserError",
+    "cache_export",
+    "cache_import",
+    "claims",
+    "classify",
+    "compare",
+    "match",
+    "review",
+    "run",
+    "score",
+]
 __version__ = "0.4.0"
 
 

@@ -12,9 +12,9 @@ from judgeflow.progress import Progress
 from judgeflow.records import Detection, Result
 
 if TYPE_CHECKING:
+    from judgeflow.board.records import Claim, Match
     from judgeflow.config import Config
     from judgeflow.frames import Results
-    from judgeflow.board.records import Claim, Match
     from judgeflow.report.server import ReviewServer
 
 StrPath = str | PathLike[str]
@@ -53,8 +53,7 @@ def run(
     tweets: Any,
     *,
     output: StrPath | None = None,
-    config: Paths = StrPath | Sequence[StrPath]
-Settings = None,
+    config: Settings = None,
     detector: StrPath | None = None,
     generator: str | Sequence[str] = (),
     judge: str | Sequence[str] = (),
@@ -75,7 +74,21 @@ Settings = None,
     The arguments are the options of `judgeflow run`. Files are written as by that command; for
     data in memory, only if `output` is given. Check each result's `status` for unfinished rows.
     """
-    settings = _load(config, detector=detector and str(detector), generator=generator, judge=judge, offline=offline, all=all, limit=limit, max_cost=max_cost, threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    settings = _load(
+        config,
+        detector=detector and str(detector),
+        generator=generator,
+        judge=judge,
+        offline=offline,
+        all=all,
+        limit=limit,
+        max_cost=max_cost,
+        threshold=threshold,
+        seed=seed,
+        examples=examples,
+        text_column=text_column,
+        id_column=id_column,
+    )
     return cast("Results[Result]", _collect(tweets, settings, output, "run", progress))
 
 
@@ -83,8 +96,7 @@ def classify(
     tweets: Any,
     *,
     output: StrPath | None = None,
-    config: Paths = StrPath | Sequence[StrPath]
-Settings = None,
+    config: Settings = None,
     detector: StrPath | None = None,
     threshold: float | None = None,
     seed: int | None = None,
@@ -94,7 +106,15 @@ Settings = None,
     progress: bool = True,
 ) -> "Results[Detection]":
     """Label each tweet, as `judgeflow detect` does. The arguments are as for `run`."""
-    settings = _load(config, detector=detector and str(detector), threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    settings = _load(
+        config,
+        detector=detector and str(detector),
+        threshold=threshold,
+        seed=seed,
+        examples=examples,
+        text_column=text_column,
+        id_column=id_column,
+    )
     return _collect(tweets, settings, output, "detect", progress)
 
 
@@ -104,8 +124,7 @@ def claims(
     since: Paths = (),
     checks: Paths = (),
     offline: bool = False,
-    config: Paths = StrPath | Sequence[StrPath]
-Settings = None,
+    config: Settings = None,
     progress: bool = True,
 ) -> "list[Claim]":
     """The claims of runs or tables, best to check first. Files are written if `output` is given."""
@@ -122,8 +141,7 @@ def match(
     *,
     output: StrPath | None = None,
     offline: bool = False,
-    config: Paths = StrPath | Sequence[StrPath]
-Settings = None,
+    config: Settings = None,
     progress: bool = True,
 ) -> "list[Match]":
     """Each post's five best fact-checks. Files are written if `output` is given."""
@@ -134,8 +152,7 @@ Settings = None,
         return match_posts(Path(source), _paths(checks), _folder(output), settings, bar)
 
 
-def review(run: StrPath | None = None, *, port: int = 0, config: Paths = StrPath | Sequence[StrPath]
-Settings = None) -> "ReviewServer":
+def review(run: StrPath | None = None, *, port: int = 0, config: Settings = None) -> "ReviewServer":
     """Serve a run for correction at the result's `url`, until its `close()`."""
     from judgeflow.report.server import ReviewServer
 
@@ -159,16 +176,14 @@ def compare(*predictions: Paths, gold: StrPath, embedder: str | None = None) -> 
     return comparison.compare(_paths(*predictions), Path(gold), embedder, USUAL, Notebook())
 
 
-def cache_export(run: StrPath, output: StrPath, *, config: Paths = StrPath | Sequence[StrPath]
-Settings = None) -> int:
+def cache_export(run: StrPath, output: StrPath, *, config: Settings = None) -> int:
     """Write a run's cached answers to a file, and return their number."""
     from judgeflow.running.sharing import export_run
 
     return export_run(Path(run), Path(output), _load(config), Notebook())
 
 
-def cache_import(file: StrPath, *, config: Paths = StrPath | Sequence[StrPath]
-Settings = None) -> int:
+def cache_import(file: StrPath, *, config: Settings = None) -> int:
     """Add the exported answers that the cache lacks, and return their number."""
     from judgeflow.running.sharing import import_file
 

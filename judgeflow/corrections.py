@@ -10,10 +10,10 @@ from typing import Any, Self, TypeVar
 
 from judgeflow.errors import UserError
 from judgeflow.posts.read import is_test_row, read_training
-from judgeflow.progress import Progress
 from judgeflow.posts.record import key
 from judgeflow.posts.rows import Columns, Row, plain_rows
 from judgeflow.posts.write import defuse, undefuse
+from judgeflow.progress import Progress
 from judgeflow.records import ROLES, Annotation, Detection, Label, Original, Reference, Result
 
 CORRECTIONS = Path("corrections.csv")
@@ -113,7 +113,9 @@ class Corrections:
         label = found.label_over(row.label)
         theirs = Original(label=label, proposition=written, doubts=row.doubts)
         if label == "none" or found.proposition:
-            theirs = Original(label=label, proposition=found.proposition if label in ROLES else None)
+            theirs = Original(
+                label=label, proposition=found.proposition if label in ROLES else None
+            )
         original = Original(label=row.label, proposition=written, doubts=row.doubts)
         marks = {"corrected": True, "original": original}
         return row.model_copy(update=_answer(row, theirs) | marks)
@@ -149,7 +151,11 @@ def _taught(row: Annotation, correction: Correction | None) -> Annotation:
 
 
 def read_corrected(
-    path: Path, with_corrections: bool, columns: Columns, schemes: Collection[str], progress: Progress
+    path: Path,
+    with_corrections: bool,
+    columns: Columns,
+    schemes: Collection[str],
+    progress: Progress,
 ) -> list[Annotation]:
     """The rows to learn from. `path` may be the corrections themselves, whose ids can repeat."""
     if path.name == CORRECTIONS.name and path.exists():

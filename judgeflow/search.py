@@ -1,5 +1,6 @@
 """Find texts by their words, with BM25."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -34,3 +35,8 @@ class WordIndex:
         if not known:
             return np.zeros(self._index.scores["num_docs"], np.float32)
         return np.asarray(self._index.get_scores_from_ids(known))
+
+    def shares(self, text: str) -> NDArray[np.float32]:
+        """The scores in units of the rarest possible word, which suit an index of any size."""
+        rarest = math.log(1 + (self._index.scores["num_docs"] - 0.5) / 1.5)
+        return self.scores(text) / np.float32(rarest)

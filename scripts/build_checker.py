@@ -25,7 +25,9 @@ def fit(states: np.ndarray) -> dict[str, np.ndarray]:
     scaled = (states - states.mean(0)) / states.std(0)
 
     def within(values: np.ndarray) -> np.ndarray:
-        return values - np.stack([values[posts == p].mean(0) for p in range(posts.max() + 1)])[posts]
+        return (
+            values - np.stack([values[posts == p].mean(0) for p in range(posts.max() + 1)])[posts]
+        )
 
     across = Ridge(5 * scaled.shape[1]).fit(scaled, fair).coef_
     inside = Ridge(scaled.shape[1]).fit(within(scaled), within(fair)).coef_

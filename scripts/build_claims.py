@@ -1,12 +1,13 @@
-"""Rebuild the model that reads claims, in about 7 minutes: python scripts/build_claims.py DATA
+"""Rebuild the model that reads claims, in about 10 minutes: python scripts/build_claims.py DATA
 
-A LoRA adapter learns to put one point's wordings together, and a head to tell a dispute's sides.
-Then a head is fitted that tells matters of fact from values.
+A LoRA adapter learns to put one point's wordings together and to tell a dispute's sides apart.
+Then heads are fitted on it: one for the side, and one that tells matters of fact from values.
 """
 
 import random
 import sys
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +43,9 @@ def by_topic(rows: list[dict], column: str) -> list[list[Sentence]]:
     topics = defaultdict(list)
     for row in rows:
         points = set(filter(None, row[column].split(" | ")))
-        topics[row["topic"]].append(Sentence(row["proposition"], row["topic"], int(row["stance"]), points))
+        topics[row["topic"]].append(
+            Sentence(row["proposition"], row["topic"], int(row["stance"]), points)
+        )
     return list(topics.values())
 
 
@@ -86,24 +89,34 @@ def loss(batch: list[Sentence], points: torch.Tensor, sides: torch.Tensor) -> to
     logs = (points @ points.T / TEMPERATURE).masked_fill(itself, -1e4).log_softmax(1)
     together = -((logs * same).sum(1) / same.sum(1).clamp(min=1))[same.any(1)].mean()
     topic, agree = table(lambda a, b: a.topic == b.topic), table(lambda a, b: a.side == b.side)
-    errors = functional.binary_cross_entropy_with_logits(sides @ sides.T, agree.float(), reduction="none")
+    errors = functional.binary_cross_entropy_with_logits(
+        sides @ sides.T, agree.float(), reduction="none"
+    )
     return together + 2 * ((errors * topic).sum(1) / topic.sum(1)).mean()
 
 
-def train_adapter(data: Path) -> torch.nn.Linear:
+def train_adapter(data: Path) -> None:
     hub.import_bitsandbytes()
     from peft import LoraConfig, get_peft_model
 
     encoder = Encoder(EMBEDDER[0], revision=EMBEDDER[1], dtype=torch.float32)
     torch.manual_seed(0)
     lora = LoraConfig(
-        r=16, lora_alpha=32, target_modules=LAYERS, layers_to_transform=[*range(3, 12)], layers_pattern="layer"
+        r=16,
+        lora_alpha=32,
+        target_modules=LAYERS,
+        layers_to_transform=[*range(3, 12)],
+        layers_pattern="layer",
     )
     encoder.model, head = get_peft_model(encoder.model, lora), torch.nn.Linear(768, SIDES)
     learning = [each for each in encoder.model.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW([{"params": learning, "lr": 5e-4}, {"params": head.parameters(), "lr": 3e-3}])
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda at: min((at + 1) / WARM_UP, 1 - at / STEPS))
-    for _, batch in zip(range(STEPS), batches(data), strict=False):
+    optimizer = torch.optim.AdamW(
+        [{"params": learning, "lr": 5e-4}, {"params": head.parameters(), "lr": 3e-3}]
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda at: min((at + 1) / WARM_UP, 1 - at / STEPS)
+    )
+    for batch in islice(batches(data), STEPS):
         means = encode(encoder, [each.text for each in batch])
         loss(batch, functional.normalize(means), head(means)).backward()
         torch.nn.utils.clip_grad_norm_([*learning, *head.parameters()], 1)
@@ -113,14 +126,31 @@ def train_adapter(data: Path) -> torch.nn.Linear:
     card = (BUNDLED / "README.md").read_text()
     encoder.model.save_pretrained(BUNDLED)
     (BUNDLED / "README.md").write_text(card)
-    return head
 
 
-def save_heads(side: dict[str, torch.Tensor]) -> None:
+def fit_sides(data: Path, reader: Reader) -> dict[str, torch.Tensor]:
+    taught = list(islice(batches(data), STEPS))
+    texts = sorted({each.text for batch in taught for each in batch})
+    states = dict(zip(texts, torch.tensor(reader.states(texts)[:, -768:]), strict=True))
+    torch.manual_seed(0)
+    head = torch.nn.Linear(768, SIDES)
+    optimizer = torch.optim.AdamW(head.parameters(), 3e-3)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, STEPS)
+    for batch in taught:
+        means = torch.stack([states[each.text] for each in batch])
+        loss(batch, functional.normalize(means), head(means)).backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    return head.state_dict()
+
+
+def save_heads(data: Path) -> None:
+    side = fit_sides(data, reader := Reader(BUNDLED))
     rows = read(DATA / "checkable.csv")
-    states = Reader(BUNDLED).states([row["proposition"] for row in rows])
+    states = reader.states([row["proposition"] for row in rows])
     shares = np.array([float(row["checkable"]) for row in rows])
-    mean, spread = states.mean(0), states.std(0)
+    mean, spread = states.mean(0), states.std(0).clip(min=1e-3)
     # A label in between is half a yes and half a no.
     fitted = LogisticRegression(C=0.002, max_iter=1000).fit(
         np.tile((states - mean) / spread, (2, 1)),
@@ -134,4 +164,5 @@ def save_heads(side: dict[str, torch.Tensor]) -> None:
 
 
 if __name__ == "__main__":
-    save_heads(train_adapter(Path(sys.argv[1])).state_dict())
+    train_adapter(Path(sys.argv[1]))
+    save_heads(Path(sys.argv[1]))

@@ -81,3 +81,22 @@ def bertweet(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llama(tmp_path_factory):
     return tiny.llama(tmp_path_factory.mktemp("models") / "llama")
+
+
+@pytest.fixture(scope="session")
+def _board_models():
+    return {}
+
+
+@pytest.fixture
+def board_models(_board_models, monkeypatch):
+    """The real ones, loaded once for all tests."""
+    from judgeflow.board.models import Models
+
+    for name in ("_reader", "_embedder", "_entailment", "_reranker"):
+        load = getattr(Models, name).func
+
+        def shared(self, name=name, load=load):
+            return _board_models.get(name) or _board_models.setdefault(name, load(self))
+
+        monkeypatch.setattr(Models, name, property(shared))

@@ -14,6 +14,15 @@ def write_csv(name, rows):
     return str(name)
 
 
+def read_csv(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_lines(name):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
 def enthymemes(count, name="tweets.csv", **columns):
     rows = [
         {"id": i, "tweet_text": f"Tweet number {i} makes a case.", "label": "premise", **columns}
@@ -23,7 +32,7 @@ def enthymemes(count, name="tweets.csv", **columns):
 
 
 def results(folder="runs/tweets"):
-    return [json.loads(line) for line in Path(folder, "results.jsonl").read_text().splitlines()]
+    return read_lines(Path(folder, "results.jsonl"))
 
 
 def run_info(folder="runs/tweets"):

@@ -23,7 +23,8 @@ def test_a_version_1_config_cache_and_run(cli):
     assert "0 requests" in cli("run", "tweets.csv", "--detector", "given", "--dry-run").out
     shown = json.loads(cli("show", "1", "--run", "run", "--json", "--prompts").out)
     assert len(shown.pop("prompts")) == 2
-    assert shown == results("run")[0] | {"doubts": [], "context": None, "columns": {}}
+    added = {"doubts": [], "context": None, "columns": {}, "corrected": False}
+    assert shown == results("run")[0] | added
 
 
 def test_replies_to_the_default_prompts_are_not_bought_again(cli, host, monkeypatch):

@@ -81,7 +81,7 @@ def test_500_rows_through_mixed_failures_and_three_kills(lab):
     for seen, stored in checkpoints:
         assert len(stored) > 300
         assert not stored & {(call.prompt, call.seed) for call in lab.calls[seen:]}
-    assert len(list(Path("runs/tweets").iterdir())) == 4
+    assert len(list(Path("runs/tweets").iterdir())) == 5
 
 
 def test_a_request_keeps_its_place_in_flight_until_its_reply_is_stored(run, lab):

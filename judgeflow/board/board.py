@@ -57,7 +57,9 @@ def make_board(
         models = Models(cache, progress)
         groups = Groups(sorted(saying), models)
         before = _counts_in(earlier, groups)
-        ranked = [_rank(at, groups, saying, before[at], len(since)) for at in range(len(groups.members))]
+        ranked = [
+            _rank(at, groups, saying, before[at], len(since)) for at in range(len(groups.members))
+        ]
         ranked.sort(key=lambda each: (-each.claim.score, -each.claim.count, each.claim.claim))
         ranked[:MOST_NAMED] = _named(ranked[:MOST_NAMED], groups, config, progress)
         ids = {each.group: f"c{rank}" for rank, each in enumerate(ranked, 1)}
@@ -100,7 +102,11 @@ def _rank(
     members = groups.members[group]
     posts = [post for at in members for post in saying[groups.sentences[at]]]
     posts.sort(key=lambda post: (bool(post.doubts), not post.corrected))
-    count, reach, trend = len(posts), ranking.reach(posts), ranking.trend(len(posts), before, periods)
+    count, reach, trend = (
+        len(posts),
+        ranking.reach(posts),
+        ranking.trend(len(posts), before, periods),
+    )
     checkable = round(float(groups.readings.checkable[members].mean()), 3)
     factors = ranking.factors(count, reach, checkable, trend, is_doubted=bool(posts[0].doubts))
     first = posts[0]
@@ -124,8 +130,10 @@ def _rank(
     return Ranked(group, posts, claim)
 
 
-def _named(ranked: list[Ranked], groups: Groups, config: Config, progress: Progress) -> list[Ranked]:
-    """A hosted model's sentence stands if it would itself join the group. A person's always stays."""
+def _named(
+    ranked: list[Ranked], groups: Groups, config: Config, progress: Progress
+) -> list[Ranked]:
+    """A hosted model's sentence stands if it would itself join the group. A person's stays."""
     wanted = {
         each.group: sentences
         for each in ranked

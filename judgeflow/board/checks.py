@@ -43,7 +43,9 @@ def read_checks(paths: Sequence[Path]) -> list[Check]:
                 checks.setdefault(check, check if id else replace(check, id=str(number)))
                 found += 1
         if not found:
-            raise UserError(f"{path} holds no fact-checks: it needs a `claim` column, or ClaimReview")
+            raise UserError(
+                f"{path} holds no fact-checks: it needs a `claim` column, or ClaimReview"
+            )
     return list(checks.values())
 
 
@@ -78,7 +80,12 @@ def _reviews(item: Any) -> Iterator[Fields]:
         }
     elif "claimReview" in item:
         for review in listed(item["claimReview"]) or [{}]:
-            names = {"title": "title", "url": "url", "rating": "textualRating", "date": "reviewDate"}
+            names = {
+                "title": "title",
+                "url": "url",
+                "rating": "textualRating",
+                "date": "reviewDate",
+            }
             yield {"claim": item.get("text")} | {ours: dig(review, n) for ours, n in names.items()}
     elif "claim" in map(key, item):
         yield {key(name): value for name, value in item.items()}

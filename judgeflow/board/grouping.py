@@ -42,12 +42,16 @@ class Groups:
     def _means(self) -> Readings:
         return self.readings.means(self.members)
 
-    def place(self, sentences: Sequence[str], groups: Sequence[int] | None = None) -> list[int | None]:
-        """The group that each of these further sentences would join. `groups` are the only choices."""
+    def place(
+        self, sentences: Sequence[str], groups: Sequence[int] | None = None
+    ) -> list[int | None]:
+        """The group that each further sentence would join. `groups` are the only choices."""
         if not (sentences and self.members):
             return [None] * len(sentences)
         readings = self._models.read(sentences)
-        chosen = nearest(readings.points, self._means.points)[0].tolist() if groups is None else groups
+        chosen = (
+            nearest(readings.points, self._means.points)[0].tolist() if groups is None else groups
+        )
         similarity = (readings.points * self._means.points[chosen]).sum(axis=1)
         near = np.flatnonzero(similarity >= SAME_CLAIM).tolist()
         firsts = [self.members[chosen[at]][0] for at in near]
@@ -75,7 +79,9 @@ class Groups:
         tried = list(pairs)[:MOST_PAIRS]
         texts = [tuple(self.sentences[self.members[group][0]] for group in pair) for pair in tried]
         chances = self._models.contradiction([(one, other) for one, other in texts])
-        found = {pair for pair, chance in zip(tried, chances, strict=True) if chance >= CONTRADICTS_FROM}
+        found = {
+            pair for pair, chance in zip(tried, chances, strict=True) if chance >= CONTRADICTS_FROM
+        }
         return found | {(other, one) for one, other in found}
 
     def _cluster(self, places: list[int]) -> list[list[int]]:
@@ -87,14 +93,16 @@ class Groups:
         return groups
 
     def _clash(self, pairs: Sequence[Pair], firsts: Readings, others: Readings) -> list[bool]:
-        """Whether each pair of near sentences contradicts. Only the suspect ones are looked into."""
+        """Whether each pair of near sentences contradicts. Only suspect ones are looked into."""
         agreement = (firsts.sides * others.sides).sum(axis=1)
         suspicion = np.array([_suspicion(*pair) for pair in pairs]) + (agreement < 0.5)
         suspects = np.flatnonzero(suspicion)
         order = suspects[np.lexsort((agreement[suspects], -suspicion[suspects]))].tolist()
         asked, rest = order[:MOST_PAIRS], order[MOST_PAIRS:]
         chances = self._models.contradiction([pairs[at] for at in asked])
-        clashing = {at for at, chance in zip(asked, chances, strict=True) if chance >= CONTRADICTS_FROM}
+        clashing = {
+            at for at, chance in zip(asked, chances, strict=True) if chance >= CONTRADICTS_FROM
+        }
         clashing |= {at for at in rest if agreement[at] < 0 or flips_a_negation(*pairs[at])}
         return [at in clashing for at in range(len(pairs))]
 

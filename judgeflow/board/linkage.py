@@ -67,5 +67,7 @@ def _merge(vectors: Floats, clusters: list[list[int]], threshold: float) -> list
             clusters[first], clusters[second] = clusters[first] + clusters[second], []
         active = np.setdiff1d(active, seconds)
         unchanged = np.setdiff1d(active, firsts)
-        stale = np.union1d(np.intersect1d(firsts, active), active[~np.isin(partner[active], unchanged)])
+        stale = np.union1d(
+            np.intersect1d(firsts, active), active[~np.isin(partner[active], unchanged)]
+        )
     return [each for each in clusters if each]

@@ -27,7 +27,11 @@ FILES = LINES, TABLE = "matches.jsonl", "matches.csv"
 
 
 def match_posts(
-    source: Path, check_files: Sequence[Path], output: Path | None, config: Config, progress: Progress
+    source: Path,
+    check_files: Sequence[Path],
+    output: Path | None,
+    config: Config,
+    progress: Progress,
 ) -> list[Match]:
     if not check_files:
         raise UserError("There are no files of fact-checks to match against")
@@ -48,5 +52,7 @@ def match_posts(
         )
         with owning(output, FILES, posts, progress):
             write_lines(output / LINES, matches)
-            write_table(output / TABLE, ["id", "tweet_text", "proposition", "rank", *LEAD_COLUMNS], rows)
+            write_table(
+                output / TABLE, ["id", "tweet_text", "proposition", "rank", *LEAD_COLUMNS], rows
+            )
     return matches

@@ -13,6 +13,7 @@ from judgeflow.detect.fusion import sigmoid
 from judgeflow.text import own_words, spelt_out, without_links
 
 SHORTLIST, KEPT = 10, 5
+WORDS_AT_FIRST = 0.25  # beside a cosine, in choosing the shortlist
 # These were fitted on CheckThat's training tweets; see scripts/measure_claims.py.
 WEIGHTS = {"meaning": 1.0, "words": 1.0, "relevance": 1.0, "behind": 1.0}
 BIAS = 0.0
@@ -28,14 +29,18 @@ class Query:
     @property
     def wordings(self) -> list[str]:
         """A check may cover what the post says, or what it leaves unsaid."""
-        return [each for each in (spelt_out(without_links(self.text)), self.proposition) if each.strip()]
+        return [
+            each for each in (spelt_out(without_links(self.text)), self.proposition) if each.strip()
+        ]
 
     @property
     def statement(self) -> str:
         return self.proposition or own_words(self.text)
 
 
-def find_leads(queries: Sequence[Query], checks: Sequence[Check], models: Models) -> list[list[Lead]]:
+def find_leads(
+    queries: Sequence[Query], checks: Sequence[Check], models: Models
+) -> list[list[Lead]]:
     """For each query its best few, best first."""
     wordings = list({text: None for query in queries for text in query.wordings})
     if not (checks and wordings):
@@ -53,7 +58,10 @@ def find_leads(queries: Sequence[Query], checks: Sequence[Check], models: Models
     asked = [(s, checks[at].claim) for s, top in ranked for at, p in top if p >= WORTH_ASKING]
     opposed = dict(zip(asked, models.contradiction(asked) >= OPPOSITE_FROM, strict=True))
     return [
-        [_lead(checks[at], chance, opposed.get((said, checks[at].claim), False)) for at, chance in top]
+        [
+            _lead(checks[at], chance, opposed.get((said, checks[at].claim), False))
+            for at, chance in top
+        ]
         for said, top in ranked
     ]
 
@@ -77,9 +85,14 @@ def shortlists(
             signs[at, :, 0], signs[at, :, 1] = meaning[top], shared[top]
     pairs = [(text, documents[at]) for text, top in zip(texts, places, strict=True) for at in top]
     signs[:, :, 2] = models.relevance(pairs).reshape(len(texts), count)
+    signs[:, :, 3] = signs[:, :, 2] - signs[:, :, 2].max(axis=1, keepdims=True)
     return places, signs
 
 
 def _lead(check: Check, chance: float, is_opposite: bool) -> Lead:
-    about = {name: getattr(check, name) for name in ("id", "claim", "url", "rating", "title", "date")}
-    return Lead(**about, score=round(chance, 3), likely=chance >= LIKELY_FROM, opposite=bool(is_opposite))
+    about = {
+        name: getattr(check, name) for name in ("id", "claim", "url", "rating", "title", "date")
+    }
+    return Lead(
+        **about, score=round(chance, 3), likely=chance >= LIKELY_FROM, opposite=bool(is_opposite)
+    )

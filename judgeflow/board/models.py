@@ -1,4 +1,4 @@
-"""The board's models. Their answers are cached, so a rerun or a grown file costs only what is new."""
+"""The board's models. Their answers are cached, so a grown file costs only what is new."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
@@ -58,8 +58,12 @@ class Models:
 
     def read(self, claims: Sequence[str]) -> Readings:
         identity = EMBEDDER, digest_files(BUNDLED.glob("*.safetensors"))
-        rows = self._cached("Reading claims", identity, claims, lambda each: self._reader.read(each))
-        return Readings(np.ascontiguousarray(rows[:, : -SIDES - 1]), rows[:, -SIDES - 1 : -1], rows[:, -1])
+        rows = self._cached(
+            "Reading claims", identity, claims, lambda each: self._reader.read(each)
+        )
+        return Readings(
+            np.ascontiguousarray(rows[:, : -SIDES - 1]), rows[:, -SIDES - 1 : -1], rows[:, -1]
+        )
 
     def embed(self, texts: Sequence[str], task: str) -> Floats:
         return self._cached(task, EMBEDDER, texts, lambda each: self._embedder.embed(each))
@@ -97,7 +101,10 @@ class Models:
             some = missing[start : start + chunk]
             found.update(zip(some, map(bytes, np.asarray(compute(some), "<f2")), strict=True))
             self._cache.put(
-                {keys[i]: StoredNumbers(model="claims", halves=b64encode(found[i]).decode()) for i in some}
+                {
+                    keys[i]: StoredNumbers(model="claims", halves=b64encode(found[i]).decode())
+                    for i in some
+                }
             )
             self._progress.update(task, start + len(some), len(missing))
         halves = np.frombuffer(b"".join(found[item] for item in items), "<f2")

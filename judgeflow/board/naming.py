@@ -37,7 +37,9 @@ async def _write_names(
         if not (models := [roster.model(name) for name in hosted if not roster.obstacle(name)]):
             return [None] * len(groups)
         hosts = ", ".join({model.host.config.host: None for model in models if model.host.config})
-        progress.note(f"To name the groups, their sentences are sent to {hosts}; --offline does not")
+        progress.note(
+            f"To name the groups, their sentences are sent to {hosts}; --offline does not"
+        )
         templates = Templates(["name_claim.j2"], config.prompts)
 
         async def name(sentences: Sequence[str]) -> Name | None:

@@ -14,7 +14,14 @@ from judgeflow.board.sources import Post
 from judgeflow.errors import UserError
 from judgeflow.posts.write import defuse
 from judgeflow.progress import Progress
-from judgeflow.store.files import digest, digest_files, move_aside, read_stored, replacing, write_stored
+from judgeflow.store.files import (
+    digest,
+    digest_files,
+    move_aside,
+    read_stored,
+    replacing,
+    write_stored,
+)
 from judgeflow.store.runs import check_not_input
 
 LEAD_FIELDS = ("id", "claim", "rating", "url", "score", "likely", "opposite")
@@ -35,7 +42,9 @@ def check_output(folder: Path, names: Sequence[str], inputs: Iterable[Path]) -> 
 
 
 @contextmanager
-def owning(folder: Path, names: Sequence[str], posts: Sequence[Post], progress: Progress) -> Iterator[None]:
+def owning(
+    folder: Path, names: Sequence[str], posts: Sequence[Post], progress: Progress
+) -> Iterator[None]:
     mark = digest([(post.id, post.text or post.proposition) for post in posts])
     folder.mkdir(parents=True, exist_ok=True)
     receipt, ours = folder / f".{Path(names[0]).stem}.json", {}

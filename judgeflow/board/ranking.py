@@ -8,7 +8,13 @@ from judgeflow.board.sources import Post
 
 Trend = Literal["new", "rising", "steady", "falling"]
 
-TRENDS: dict[Trend | None, float] = {"new": 1.5, "rising": 1.25, "steady": 1, "falling": 0.75, None: 1}
+TRENDS: dict[Trend | None, float] = {
+    "new": 1.5,
+    "rising": 1.25,
+    "steady": 1,
+    "falling": 0.75,
+    None: 1,
+}
 CHANGE, AT_LEAST = 1.5, 2  # times as many posts, and more posts, to be rising or falling
 DOUBTED = 0.5
 

@@ -38,7 +38,9 @@ def read_sources(
     corrections = Corrections.read(CORRECTIONS)
     posts: dict[str, Post] = {}
     for source in sources:
-        folder = source.parent if source.name == RESULTS and (source.parent / INFO).exists() else source
+        folder = (
+            source.parent if source.name == RESULTS and (source.parent / INFO).exists() else source
+        )
         if folder.is_dir():
             found = _from_run(folder, corrections, progress, need_claims)
         else:
@@ -68,7 +70,9 @@ def _from_run(
 def _from_result(row: Result) -> Post:
     was = row.original.proposition if row.original else None
     said = Post(row.id, row.text, row.proposition or "", tuple(row.doubts), row.generator or "")
-    return _described(replace(said, corrected=row.corrected, model_proposition=was or ""), row.columns)
+    return _described(
+        replace(said, corrected=row.corrected, model_proposition=was or ""), row.columns
+    )
 
 
 def _from_table(
@@ -80,7 +84,9 @@ def _from_table(
             kept = "" if found.label == "none" else found.proposition or post.proposition
             was = post.model_proposition or post.proposition
             doubts = () if found.proposition else post.doubts
-            post = replace(post, proposition=kept, doubts=doubts, corrected=True, model_proposition=was)
+            post = replace(
+                post, proposition=kept, doubts=doubts, corrected=True, model_proposition=was
+            )
         yield post
 
 

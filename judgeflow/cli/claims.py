@@ -35,8 +35,10 @@ def claims(
     with progress_bars() as progress:
         found = make_board(sources, since or [], checks or [], output, settings, progress)
     rows = [
-        [each.id, " ".join(each.claim.split())[:300], ", ".join(each.notes()), each.count]
-        + [f"{each.reach:,}", f"{each.checkable:.0%}"]
+        [
+            *(each.id, " ".join(each.claim.split())[:300], ", ".join(each.notes())),
+            *(each.count, f"{each.reach:,}", f"{each.checkable:.0%}"),
+        ]
         for each in found[:LISTED]
     ]
     if rows:

@@ -53,6 +53,8 @@ def _print_disagreements(found: dict[str, Any]) -> None:
     for place, name in enumerate(others, 1):
         rows = [row for row in found["disagreements"] if row["labels"][0] != row["labels"][place]]
         wins = [sum(row["labels"][at] == row["gold"] for row in rows) for at in (0, place)]
-        ids = ", ".join(row["id"] for row in rows[:NAMED]) + ", … (all in --json)" * (len(rows) > NAMED)
+        ids = ", ".join(row["id"] for row in rows[:NAMED]) + ", … (all in --json)" * (
+            len(rows) > NAMED
+        )
         right = f" (right: {wins[0]:,} and {wins[1]:,}): {ids}" if rows else ""
         write(f"{first} and {name} disagree on {counted(len(rows), 'tweet')}{right}")

@@ -62,6 +62,9 @@ def _test_judges(config: Config) -> None:
     )
     failed = [each for each in outcomes if each.failures]
     for each in failed:
-        say(f"{each.judge} missed {counted(len(each.failures), 'answer')}: {each.failures[0]}", "red")
+        say(
+            f"{each.judge} missed {counted(len(each.failures), 'answer')}: {each.failures[0]}",
+            "red",
+        )
     if failed:
         raise Exit(1)

@@ -77,7 +77,9 @@ def evaluate(
         if report.exists() and not is_sealed(report, posts):
             say(f"Moved {report} aside, to {move_aside(report)}", "yellow")
         with replacing(report) as file:
-            file.writelines(run_page(evaluation.page_rows(), scores["rows"], schemes, scores=scores))
+            file.writelines(
+                run_page(evaluation.page_rows(), scores["rows"], schemes, scores=scores)
+            )
         seal(report, posts)
         say(f"Wrote {report}")
     if problem:

@@ -14,6 +14,7 @@ TextColumn = Annotated[str | None, Option(help="The column of tweets, if its nam
 IdColumn = Annotated[str | None, Option(help="The column of ids, if its name is unusual.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Assignments = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of the config. Repeatable.")
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any key of the config. Repeatable."),
 ]
 Offline = Annotated[bool, Option("--offline", help="Send nothing anywhere.")]

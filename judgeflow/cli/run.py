@@ -25,7 +25,9 @@ DETECTORS = (
 )
 Threshold = Annotated[float | None, Option(metavar="P", help="The P(enthymeme) that makes one.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Draw other samples. 0 by default.")]
-ExampleFile = Annotated[Path | None, Option(help="Labelled posts; the nearest go into the prompts.")]
+ExampleFile = Annotated[
+    Path | None, Option(help="Labelled posts; the nearest go into the prompts.")
+]
 EXAMPLES = 3
 
 
@@ -55,7 +57,21 @@ def run(
     """Label each tweet, and write out what each enthymeme leaves unsaid."""
     from judgeflow.running.plan import Options
 
-    over = overrides(assignments, generator=generator, judge=judge, max_cost=max_cost, offline=offline, all=every_tweet, limit=limit, detector=detector, threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    over = overrides(
+        assignments,
+        generator=generator,
+        judge=judge,
+        max_cost=max_cost,
+        offline=offline,
+        all=every_tweet,
+        limit=limit,
+        detector=detector,
+        threshold=threshold,
+        seed=seed,
+        examples=examples,
+        text_column=text_column,
+        id_column=id_column,
+    )
     _perform(Options([*files], load_config(config, over), output, dry_run=dry_run))
 
 
@@ -75,7 +91,15 @@ def detect(
     """Label each tweet as implicit premise, implicit conclusion or none."""
     from judgeflow.running.plan import Options
 
-    over = overrides(assignments, detector=detector, threshold=threshold, seed=seed, examples=examples, text_column=text_column, id_column=id_column)
+    over = overrides(
+        assignments,
+        detector=detector,
+        threshold=threshold,
+        seed=seed,
+        examples=examples,
+        text_column=text_column,
+        id_column=id_column,
+    )
     _perform(Options([*files], load_config(config, over), output, "detect", dask=dask))
 
 
@@ -95,7 +119,10 @@ def _perform(options: "Options") -> None:
         _print_estimate(info)
         return
     _print_summary(info, examples)
-    say(f"Wrote report.html, predictions.csv, results.jsonl, run.json and settings/ in {folder}", "bold")
+    say(
+        f"Wrote report.html, predictions.csv, results.jsonl, run.json and settings/ in {folder}",
+        "bold",
+    )
     if unfinished := info.counts.status["unfinished"]:
         why = f", as {info.stopped}" if info.stopped else ""
         say(f"{counted(unfinished, 'row')} unfinished{why}. The same command continues.", "yellow")

@@ -71,7 +71,9 @@ def show(
         and (search or "").casefold() in f"{row.text} {row.proposition or ''}".casefold()
     )
     if as_json:
-        write_json_list(row.model_dump_json(indent=2, ensure_ascii=True) for row in islice(rows, limit))
+        write_json_list(
+            row.model_dump_json(indent=2, ensure_ascii=True) for row in islice(rows, limit)
+        )
         return
     say(f"The run in {folder}:")
     write_table(

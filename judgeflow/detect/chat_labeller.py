@@ -57,7 +57,15 @@ class ChatLabeller:
         user = self._templates.render("detect.j2", tweet=text)
         if self._examples:
             user = before_tweet(user, self._examples.text_for(text, "label"))
-        return Request(self._system, user, 1.0, self._max_tokens, choices=CHOICES, logprobs=True, seed=self._seed)
+        return Request(
+            self._system,
+            user,
+            1.0,
+            self._max_tokens,
+            choices=CHOICES,
+            logprobs=True,
+            seed=self._seed,
+        )
 
     async def _label(self, numbered: tuple[int, Tweet]) -> Detection:
         place, tweet = numbered
@@ -69,7 +77,9 @@ class ChatLabeller:
         if last.value:
             row = detection(tweet, last.value, self.about.threshold)
             keys = sorted(model.key(request) for model in self._models[: len(failed) + 1])
-            return row.model_copy(update={"status": "fallback" if failed else "ok", "requests": keys})
+            return row.model_copy(
+                update={"status": "fallback" if failed else "ok", "requests": keys}
+            )
         doubt = f"not labelled, as {last.model} did not answer: {last.failure}"
         unknown = detection(tweet, Probabilities.of(0.5, 0.25, 0.25), 1.0)
         return unknown.model_copy(update={"status": "unfinished", "doubts": [*tweet.doubts, doubt]})

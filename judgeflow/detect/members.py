@@ -67,7 +67,10 @@ class Probe:
 def load_member(root: Path, member: SavedMember) -> Predictor:
     folder = root / member.folder
     if not folder.is_dir():
-        raise UserError(f"The detector in {root} lacks its folder {member.folder}; train again, or import the cache export of its run")
+        raise UserError(
+            f"The detector in {root} lacks its folder {member.folder}; train again, or"
+            " import the cache export of its run"
+        )
     if not member.probe_layers:
         return FineTuned(Encoder(folder, CLASSIFIER, predicts_only=True), member)
     encoder = Encoder(

@@ -30,7 +30,11 @@ SIGNIFICANT = 0.05
 
 @seldom_collecting()
 def compare(
-    paths: Sequence[Path], gold_path: Path, embedder: str | None, columns: Columns, progress: Progress
+    paths: Sequence[Path],
+    gold_path: Path,
+    embedder: str | None,
+    columns: Columns,
+    progress: Progress,
 ) -> dict[str, Any]:
     """Task 2 is scored only with an `embedder`."""
     if not paths:
@@ -108,7 +112,9 @@ def _add_task_2(
 ) -> None:
     """The last of `measured` is for copying each tweet that the first system reconstructs."""
     copies = [
-        replace(row, references=(Reference(truth.text or row.text, None),) if row.references else ())
+        replace(
+            row, references=(Reference(truth.text or row.text, None),) if row.references else ()
+        )
         for row, truth in zip(systems[0], gold, strict=True)
     ]
     for key, _, _, scorer in sentence_scorers(embedder):

@@ -20,7 +20,12 @@ from judgeflow.progress import Progress
 from judgeflow.reconstruct.local_judge import NLI
 from judgeflow.store.runs import INFO, RESULTS, read_results
 
-PER_POST = ("binary_accuracy", "three_class_accuracy", "binary_cross_entropy", "three_class_cross_entropy")
+PER_POST = (
+    "binary_accuracy",
+    "three_class_accuracy",
+    "binary_cross_entropy",
+    "three_class_cross_entropy",
+)
 
 
 class Evaluation:
@@ -83,7 +88,9 @@ class Evaluation:
     def page_rows(self) -> Iterator[str]:
         """The predictions as lines of `results.jsonl`, each with its gold."""
         ours = self.source.name == RESULTS and (self.source.parent / INFO).exists()
-        details = {row.id: uncorrected(row) for row in read_results(self.source.parent)} if ours else {}
+        details = (
+            {row.id: uncorrected(row) for row in read_results(self.source.parent)} if ours else {}
+        )
         for predicted, gold_row in zip(self.predicted, self.gold, strict=True):
             row = {
                 "id": predicted.id,

@@ -50,7 +50,9 @@ def measures(said: Answers, gold: Answers) -> dict[str, Measure]:
         surprise = -np.log((said.soft @ merge).clip(1e-12))
         squared = ((said.soft @ merge - truth) ** 2).sum(axis=1)
         found[f"{view}_cross_entropy"] = Measure.mean((truth * surprise).sum(axis=1))
-        found[f"{view}_soft_cross_entropy"] = Measure.mean((gold.soft @ merge * surprise).sum(axis=1))
+        found[f"{view}_soft_cross_entropy"] = Measure.mean(
+            (gold.soft @ merge * surprise).sum(axis=1)
+        )
         # As in scikit-learn: one class's error if there are two, else the sum over classes.
         found[f"{view}_brier"] = Measure.mean(squared / 2 if len(names) == 2 else squared)
     return found

@@ -17,7 +17,12 @@ def sentence_scorers(
 ) -> Iterator[tuple[str, str, str, Scorer]]:
     """Each with its key, title and model, and loaded in its turn. `embedder` replaces both."""
     name = embedder or ROSCOE
-    yield "similarity", "ROSCOE-SS" if name == ROSCOE else "Similarity", name, embedding_scorer(name)
+    yield (
+        "similarity",
+        "ROSCOE-SS" if name == ROSCOE else "Similarity",
+        name,
+        embedding_scorer(name),
+    )
     name = bertscore or (BERTSCORE if name == ROSCOE else name)
     yield "bertscore", "BERTScore", name, bert_scorer(name)
 
@@ -27,7 +32,9 @@ def contradiction_scorer(name: str, revision: str | None) -> Scorer:
     from judgeflow.local.sentences import Entailment
 
     model = Entailment(name, revision)
-    return lambda pairs: [each["contradiction"] for each in model.relations([p[::-1] for p in pairs])]
+    return lambda pairs: [
+        each["contradiction"] for each in model.relations([p[::-1] for p in pairs])
+    ]
 
 
 def embedding_scorer(name: str) -> Scorer:

@@ -23,7 +23,7 @@ class Host:
         """`identity` is whatever about the host shapes a reply. It has `config` or `weights`."""
         self._connect, self.identity, self.config = connect, identity, config
         self.weights = weights
-        self.pacer = Pacer(config.concurrency if config else LOCAL_QUEUE)
+        self.pacer = Pacer(config.concurrency) if config else Pacer(LOCAL_QUEUE, is_remote=False)
         self.off: str | None = None
 
     @classmethod

@@ -60,7 +60,9 @@ class LocalProvider:
 
         from judgeflow.local.checking import scores
 
-        chances = scores(model, load_file(str(self._weights.checker)), [r.messages for r in requests])
+        chances = scores(
+            model, load_file(str(self._weights.checker)), [r.messages for r in requests]
+        )
         return [[Sample(f"{each:.3f}", probabilities={"fair": round(each, 3)})] for each in chances]
 
     async def complete(self, model: str, request: Request, indices: Sequence[int]) -> Reply:

@@ -59,7 +59,10 @@ class OpenAIProvider:
         length: str = self._config.length_field
         if "length_field" in refused:
             (length,) = LENGTH_FIELDS - {length}
-        body: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed_of(indices[0])}
+        body: dict[str, Any] = {
+            "temperature": request.temperature,
+            "seed": request.seed_of(indices[0]),
+        }
         if "length" not in refused:
             body[length] = request.max_tokens
         if len(indices) > 1:

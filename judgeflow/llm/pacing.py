@@ -15,9 +15,11 @@ PRIORITY = ContextVar("priority", default=0)
 
 # This many refusals among the latest replies are a limit, and fewer are noise.
 REFUSALS, AMONG = 5, 40
+PAST_A_KNOWN_LIMIT = 2  # refusals
 MEASURE_OVER = 10  # periods
-DOUBLES_IN = 10  # periods
-MARGIN = 0.95
+DOUBLES_IN, DOUBLES_AT_SLOWEST_IN = 10, 60  # periods
+MARGIN = 0.97
+OPENING_GAP = 0.002  # seconds between the first requests, so that a refusal can stop the rest
 
 
 class Pacer:
@@ -25,9 +27,10 @@ class Pacer:
     then speeds up again: slowly at first, and faster the longer the host goes along.
     """
 
-    def __init__(self, concurrency: int) -> None:
+    def __init__(self, concurrency: int, is_remote: bool = True) -> None:
         self.most = concurrency
         self.allowed = float(concurrency)
+        self._opening = concurrency if is_remote else 0  # requests
         self._in_flight = 0
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = count()
@@ -37,6 +40,7 @@ class Pacer:
         self._rate = 0.0  # requests a second; 0 while no limit is known
         self._period = 1.0  # seconds over which the host seems to count
         self._first_slowed = self._slowed = self._last_sent = -float("inf")
+        self._doubles_in = DOUBLES_IN
         self._turnstile = asyncio.Lock()
 
     @asynccontextmanager
@@ -55,12 +59,11 @@ class Pacer:
 
     async def turn(self) -> float:
         """Wait until the next request may leave, and return that time."""
-        if self._rate:
+        if self._rate or len(self._let_in) < self._opening:
             async with self._turnstile:
-                growth = 1 + ((monotonic() - self._slowed) / (DOUBLES_IN * self._period)) ** 3
-                due = max(monotonic(), self._last_sent + 1 / (self._rate * growth))
-                await asyncio.sleep(due - monotonic())
-                self._last_sent = due
+                while (wait := self._last_sent + self._gap() - monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                self._last_sent = max(self._last_sent + self._gap(), monotonic() - OPENING_GAP)
         self._let_in.append(monotonic())
         return self._let_in[-1]
 
@@ -76,17 +79,27 @@ class Pacer:
             self._measure()
             return False
         self._refused.append(True)
-        if sum(self._refused) < REFUSALS:
-            return False
         now = monotonic()
+        is_known = now - self._slowed < DOUBLES_AT_SLOWEST_IN * self._period
+        if sum(self._refused) < (PAST_A_KNOWN_LIMIT if is_known else REFUSALS):
+            return False
         self._refused.clear()
         self._period = max(1.0, wait or 0, 0.8 * self._period)
-        if now - self._slowed > MEASURE_OVER * self._period:
-            self._first_slowed = now
+        if is_known:  # each time that a limit holds, it is tried less soon
+            self._doubles_in = min(2 * self._doubles_in, DOUBLES_AT_SLOWEST_IN)
+        else:
+            self._first_slowed, self._doubles_in = now, DOUBLES_IN
+            self._last_sent = now + (wait or 0)
         self._slowed = now
         self._measure()
         self.allowed = max(1.0, self.allowed / 2)
         return True
+
+    def _gap(self) -> float:
+        if not self._rate:
+            return OPENING_GAP
+        growth = 1 + ((monotonic() - self._slowed) / (self._doubles_in * self._period)) ** 3
+        return 1 / (self._rate * growth)
 
     def _measure(self) -> None:
         """A host's first burst is above its steady rate, so measure from the first limit on."""

@@ -25,7 +25,12 @@ class Roster:
     """The models of one run. Chains that name the same model or host share its state."""
 
     def __init__(
-        self, config: Config, cache: Cache, progress: Progress, mode: Mode = "live", pinned: Mapping[str, Weights] | None = None
+        self,
+        config: Config,
+        cache: Cache,
+        progress: Progress,
+        mode: Mode = "live",
+        pinned: Mapping[str, Weights] | None = None,
     ) -> None:
         """`pinned` is what local models' names stood for in a run that is being repeated."""
         self._config, self.cache, self._progress = config, cache, progress

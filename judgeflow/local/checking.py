@@ -30,6 +30,8 @@ def features(model: LanguageModel, chats: Sequence[Chat]) -> torch.Tensor:
     return torch.cat([lower[ends], upper[starts], upper[ends]], dim=1).float().cpu()
 
 
-def scores(model: LanguageModel, head: dict[str, torch.Tensor], chats: Sequence[Chat]) -> list[float]:
+def scores(
+    model: LanguageModel, head: dict[str, torch.Tensor], chats: Sequence[Chat]
+) -> list[float]:
     """From 0 to 1."""
     return (features(model, chats) @ head["weight"] + head["bias"]).clamp(0, 1).tolist()

@@ -39,11 +39,14 @@ class Encoder:
         """One that `predicts_only` is quicker, and can be neither trained nor saved."""
         # BERTweet's repositories do not all name their tokenizer; its merges file gives it away.
         with hub.loading(name):
-          self.is_bertweet = bool(
-            cached_file(
-                name, "bpe.codes", revision=revision, _raise_exceptions_for_missing_entries=False
+            self.is_bertweet = bool(
+                cached_file(
+                    name,
+                    "bpe.codes",
+                    revision=revision,
+                    _raise_exceptions_for_missing_entries=False,
+                )
             )
-        )
         tokenizer = "BertweetTokenizer" if self.is_bertweet else "AutoTokenizer"
         self.tokenizer = hub.load(tokenizer, name, revision=revision)
 

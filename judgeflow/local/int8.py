@@ -24,7 +24,7 @@ EXACT_ONE_IN = 48  # inputs; the few that grow large would leave no precision fo
 SMOOTHING = 0.25  # how far the range of the other inputs is moved into the weights
 # Which inputs grow large is a property of the model, so any varied text shows them.
 SAMPLE = (
-    "BREAKING: 3,000 new cases in Texas (up 12%) and the Governor says \"no big deal\"?! #Resign"
+    'BREAKING: 3,000 new cases in Texas (up 12%) and the Governor says "no big deal"?! #Resign'
     " @USER HTTPURL why is nobody asking who paid for it... lol. A government that cared about"
     " children would not have cut school meals."
 )

@@ -61,4 +61,6 @@ class Reranker:
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """For each query and text, a logit."""
         raw = torch.nn.Identity()
-        return np.asarray(self._model.predict(list(pairs), activation_fn=raw, show_progress_bar=False))
+        return np.asarray(
+            self._model.predict(list(pairs), activation_fn=raw, show_progress_bar=False)
+        )

@@ -38,7 +38,9 @@ class ChatJudge:
     async def rank(
         self, argument: Argument, candidates: tuple[Candidate, ...]
     ) -> Attempt[Verdict | None]:
-        shown = [c.text for c in candidates] if self._as_given else shuffled(candidates, argument.text)
+        shown = (
+            [c.text for c in candidates] if self._as_given else shuffled(candidates, argument.text)
+        )
         if len(shown) == 1:
             return Attempt(self.name, Verdict(tuple(shown), UNOPPOSED))
         orders = [shown, shown[::-1]][: self._orders]

@@ -10,7 +10,10 @@ from judgeflow.text import own_words
 
 # The head was fitted under these words, so they are no template to edit.
 SYSTEM = "You read posts closely, and notice sarcasm. /system_override"
-QUESTION = "Is the statement below what the author of this post really believes and means? Answer Yes or No."
+QUESTION = (
+    "Is the statement below what the author of this post really believes and means?"
+    " Answer Yes or No."
+)
 
 
 def check_request(post: str, sentence: str) -> Request:

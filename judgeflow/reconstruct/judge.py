@@ -55,7 +55,9 @@ class NoJudge:
             return one.count, sum(n * len(ours & s) / (len(ours | s) or 1) for s, n in others)
 
         ranking = tuple(each.text for each in sorted(candidates, key=support, reverse=True))
-        consensus = Judgement(model=None, rationale="The consensus of the samples; no judge was asked.")
+        consensus = Judgement(
+            model=None, rationale="The consensus of the samples; no judge was asked."
+        )
         return Attempt(self.name, Verdict(ranking, consensus if ranking[1:] else UNOPPOSED))
 
 

@@ -12,8 +12,8 @@ from judgeflow.config import LOCAL
 from judgeflow.errors import UserError
 from judgeflow.llm.chain import Attempt
 from judgeflow.llm.model import Model
-from judgeflow.reconstruct.checker import check
 from judgeflow.llm.protocol import Failure, NotLoaded, Paused
+from judgeflow.reconstruct.checker import check
 from judgeflow.reconstruct.doubts import CONTRADICTS, DISAGREE, MISREADS, REPEATS
 from judgeflow.reconstruct.judge import Verdict
 from judgeflow.records import Argument, Candidate, Judgement
@@ -32,7 +32,13 @@ Measure = Callable[[Case], Awaitable[list[Scores]]]
 EMBEDDER = "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130"
 NLI = "FacebookAI/roberta-large-mnli", "2a8f12d27941090092df78e4ba6f0928eb5eac98"
 # These and the limits below were chosen against the grades of the `tune` tweets' candidates.
-WEIGHTS = {"likelihood": 1.5, "agreement": 1.5, "contradiction": -1.2, "entailment": -1.0, "fairness": 4.0}
+WEIGHTS = {
+    "likelihood": 1.5,
+    "agreement": 1.5,
+    "contradiction": -1.2,
+    "entailment": -1.0,
+    "fairness": 4.0,
+}
 CONTRADICTS_FROM, MAY_CONTRADICT_FROM = 0.9, 0.45
 REPEATS_FROM = 0.95
 LEAST_AGREEMENT, LEAST_LIKELIHOOD, LEAST_FAIRNESS = 0.55, -1.0, 0.4

@@ -22,7 +22,12 @@ DOUBT_FIELDS = {"contradicts": NUMBERS, "doubts": {"type": "array", "items": {"t
 
 
 class Prompts:
-    def __init__(self, config: Config, tuned_on: Mapping[str, str] | None = None, examples: Examples | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        tuned_on: Mapping[str, str] | None = None,
+        examples: Examples | None = None,
+    ) -> None:
         """`tuned_on` holds an adapter's own templates."""
         self.schemes = load_schemes(config.schemes)
         self._schemes = {name: scheme.model_dump() for name, scheme in self.schemes.items()}
@@ -46,7 +51,10 @@ class Prompts:
         user = self._render("generate.j2", argument, **limits)
         if self.examples:
             user = before_tweet(user, self.examples.text_for(argument.text, "write"))
-        batch, limit = f"{argument.role} {argument.context} {argument.text}", self.generator.max_tokens
+        batch, limit = (
+            f"{argument.role} {argument.context} {argument.text}",
+            self.generator.max_tokens,
+        )
         return Request(self._system, user, temperature, limit, batch=batch, seed=self._seed)
 
     def judge(self, argument: Argument, texts: Sequence[str], again: bool) -> Request:

@@ -25,7 +25,8 @@ def page(scripts: Iterable[str], facts: Mapping[str, Any], rows: Iterable[str]) 
         return (ASSETS / name).read_text("utf-8")
 
     script = "\n".join(asset(f"{name}.js") for name in ("common", "list", *scripts))
-    return Template(asset("page.html")).generate(
+    template: Template = Template(asset("page.html"))
+    return template.generate(
         style=asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -1,4 +1,4 @@
-"""A run under review. The file is the only record: it is read before, and written with, each change."""
+"""A run under review. The file is the only record: each change reads it and writes it."""
 
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -70,7 +70,9 @@ class Review:
 
     def _find(self, text: str) -> tuple[list[Correction], int | None]:
         table, wanted = read_corrections(self._path), post_key(text)
-        return table, max((i for i, c in enumerate(table) if post_key(c.text) == wanted), default=None)
+        return table, max(
+            (i for i, c in enumerate(table) if post_key(c.text) == wanted), default=None
+        )
 
     def _write(self, table: list[Correction], at: int | None, new: Correction | None) -> None:
         at = len(table) if at is None else at

@@ -87,7 +87,7 @@ class ReviewServer:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Any web page can send a request here, also under a name that it points at this machine."""
+        """Any web page can send a request here, even under a name that it points at us."""
         host, token = request.headers.get("Host"), request.query.get("token", "")
         is_ours = host in self._hosts and request.headers.get("Origin") in (None, f"http://{host}")
         response: web.StreamResponse
@@ -101,7 +101,9 @@ class ReviewServer:
         except UserError as error:
             response = web.Response(status=409, text=str(error))
         except OSError as error:
-            response = web.Response(status=409, text=f"Cannot write the corrections: {error.strerror}")
+            response = web.Response(
+                status=409, text=f"Cannot write the corrections: {error.strerror}"
+            )
         response.headers.update(HEADERS)
         return response
 

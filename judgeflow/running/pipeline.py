@@ -27,7 +27,11 @@ Checkpoint = Callable[[Detection, bool], None]
 
 
 async def flow(
-    tweets: Iterable[Tweet], labeller: Labeller, task2: Task2 | None, corrections: Corrections, checkpoint: Checkpoint
+    tweets: Iterable[Tweet],
+    labeller: Labeller,
+    task2: Task2 | None,
+    corrections: Corrections,
+    checkpoint: Checkpoint,
 ) -> AsyncGenerator[Detection, None]:
     """The finished rows, in the input's order."""
     places = count()

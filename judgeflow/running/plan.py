@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import judgeflow
 from judgeflow.config import Config
+from judgeflow.corrections import CORRECTIONS, Corrections, as_csv
 from judgeflow.detect.detector import Detector
 from judgeflow.detect.labelling import GivenLabeller, Labeller, LocalLabeller
-from judgeflow.corrections import CORRECTIONS, Corrections, as_csv
 from judgeflow.errors import UserError
 from judgeflow.examples import load_examples
 from judgeflow.llm.roster import Roster
@@ -52,14 +52,20 @@ class Plan:
         detector = settings.find_detector(config) if is_local else None
         self.examples = load_examples(config, progress)
         self.prompts = Prompts(config, examples=self.examples)
-        self.corrections = Corrections.read(*[config.home / CORRECTIONS] if config.home else [], CORRECTIONS)
+        self.corrections = Corrections.read(
+            *[config.home / CORRECTIONS] if config.home else [], CORRECTIONS
+        )
         self.columns = Columns(config.text_column, config.id_column)
         given = config.detector == "given"
         self.posts = Posts(options.inputs, self.prompts.schemes, given, self.columns, config.limit)
         self.cache = Cache(config.cache, progress)
         mode: Literal["dry run", "live"] = "dry run" if options.dry_run else "live"
         self.roster = Roster(config, self.cache, progress, mode, settings.pinned_weights(config))
-        self.labeller = LocalLabeller(detector, self.cache, config.threshold) if detector else self._other_labeller()
+        self.labeller = (
+            LocalLabeller(detector, self.cache, config.threshold)
+            if detector
+            else self._other_labeller()
+        )
         self.task2 = None
         if options.command == "run":
             self.task2 = stages.task2(config, self.prompts, self.roster)
@@ -127,7 +133,9 @@ class Plan:
             # A higher `max_tokens` only finishes rows, so it continues the same run.
             chosen = getattr(config, role).model_dump(exclude={"max_tokens"})
             shaping[role] = chosen | {"models": list(chain), "hosts": list(chain.values())}
-        return shaping | ({"all": config.all, "prompts": self.prompts.identity()} if self.task2 else {})
+        return shaping | (
+            {"all": config.all, "prompts": self.prompts.identity()} if self.task2 else {}
+        )
 
     def _settings_files(self, detector: Detector | None) -> settings.Files:
         config = self.options.config

@@ -35,7 +35,9 @@ def config_file(config: Config, roster: Roster, chains: dict[str, list[str]]) ->
     settings = config.model_dump(mode="json", exclude={"cache", "prompts", "schemes"})
     for role, names in chains.items():
         settings[role]["models"] = names
-    named = {name.partition(":")[0] for r in ("generator", "judge") for name in settings[r]["models"]}
+    named = {
+        name.partition(":")[0] for r in ("generator", "judge") for name in settings[r]["models"]
+    }
     settings["providers"] = {
         name: table | {"api_key_env": table["api_key_env"] or ""}
         for name, table in settings["providers"].items()

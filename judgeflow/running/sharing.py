@@ -63,7 +63,8 @@ def export_run(run: Path, output: Path, config: Config, progress: Progress) -> i
 
 
 def _entries_of(run: Path, cache: Cache, progress: Progress) -> Iterator[tuple[str, Entry]]:
-    info, seen, lacking = read_info(run), set(), 0
+    info, lacking = read_info(run), 0
+    seen: set[str] = set()
     for row in read_results(run):
         wanted = {f"{kind}:{key}" for key in row.requests for kind in ("prompt", "scores")}
         wanted.add(detection_key(str(info.settings.get("detector")), row.text))

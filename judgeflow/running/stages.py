@@ -26,7 +26,9 @@ class Task2:
 def task2(config: Config, prompts: Prompts, roster: Roster) -> Task2:
     def generator(model: Model) -> Generator:
         tuned_on = model.host.weights and model.host.weights.prompts
-        return Generator(model, Prompts(config, tuned_on, prompts.examples) if tuned_on else prompts)
+        return Generator(
+            model, Prompts(config, tuned_on, prompts.examples) if tuned_on else prompts
+        )
 
     names = roster.usable("generator", config.generator.models)
     generators = [generator(roster.model(name)) for name in names]

@@ -44,7 +44,9 @@ def try_lock(path: Path, names: Collection[str]) -> Iterator[bool]:
 
 
 @contextmanager
-def waiting_lock(path: Path, name: str, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+def waiting_lock(
+    path: Path, name: str, on_wait: Callable[[], None] | None = None
+) -> Iterator[None]:
     for tries in count():
         with try_lock(path, [name]) as ours:
             if ours:

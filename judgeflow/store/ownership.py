@@ -19,7 +19,16 @@ from judgeflow.store.cache import Cache
 from judgeflow.store.files import digest, digest_files, move_aside, read_stored
 from judgeflow.store.info import RunInfo
 from judgeflow.store.locks import waiting_lock
-from judgeflow.store.runs import INFO, JOURNAL, OUTPUTS, RESULTS, RUNS, SETTINGS, WRITTEN, read_journal_info
+from judgeflow.store.runs import (
+    INFO,
+    JOURNAL,
+    OUTPUTS,
+    RESULTS,
+    RUNS,
+    SETTINGS,
+    WRITTEN,
+    read_journal_info,
+)
 
 Posts = Iterable[Tweet]
 
@@ -102,7 +111,10 @@ def _inspect(folder: Path, info: RunInfo, posts: Posts, same_input: bool = False
         return Place(folder, None, {})
     intact = {name: mark for name, mark in old.files.items() if name in OUTPUTS}
     intact = {name: mark for name, mark in intact.items() if _has_digest(folder / name, mark)}
-    replaceable = intact | {INFO: digest_files([folder / INFO]), SETTINGS: old.files.get(SETTINGS, "")}
+    replaceable = intact | {
+        INFO: digest_files([folder / INFO]),
+        SETTINGS: old.files.get(SETTINGS, ""),
+    }
     return Place(folder, folder if RESULTS in intact else None, replaceable)
 
 

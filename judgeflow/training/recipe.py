@@ -74,7 +74,12 @@ class Recipe(Strict):
         return self
 
 
-def load_recipe(name: str, encoder: str | None = None, epochs: int | None = None, over: Mapping[str, Any] | None = None) -> Recipe:
+def load_recipe(
+    name: str,
+    encoder: str | None = None,
+    epochs: int | None = None,
+    over: Mapping[str, Any] | None = None,
+) -> Recipe:
     """A built-in recipe by name, or a TOML file. `encoder` swaps the members' backbone."""
     built_in = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
     path = built_in.get(name, Path(name))

@@ -8,11 +8,11 @@ from sklearn import metrics
 
 import judgeflow
 from judgeflow.evaluate.labels import fleiss_kappa
-from judgeflow.evaluate.propositions import score_propositions
+from judgeflow.evaluate.propositions import baselines, measures, summary
 from judgeflow.evaluate.scorers import bert_scorer, embedding_scorer
 from judgeflow.local.encoder import Encoder
 from judgeflow.records import Annotation, Reference
-from tests.helpers import annotated, write_csv
+from tests.helpers import annotated, read_csv, write_csv
 
 
 def labelled(name, labels):
@@ -88,11 +88,30 @@ def test_task_2_averages_over_references_and_then_tweets():
         row("3", ""),
         row("4", "", "e"),
     ]
-    assert score_propositions(said, gold, lambda pairs: [float(a == b) for a, b in pairs]) == {
+
+    def scorer(pairs):
+        return [float(a == b) for a, b in pairs]
+
+    scores = summary(measures(said, gold, scorer) | baselines(said, gold, scorer, judge=True))
+    expected = {
         "matched": 0.75, "with_zeros": 0.375, "matched_rows": 2, "with_zeros_rows": 4,
-        "copy_tweet": 0.25, "random": 0, "human": 0,
+        "copy_tweet": 0.25, "random": 0, "human": 0, "matched_interval": [0.5, 1],
         "random_candidate": 0.625, "best_candidate": 0.75,
     }  # fmt: skip
+    assert {name: scores[name] for name in expected} == expected
+
+
+def test_a_reversal_and_a_restatement_are_counted_and_each_post_gets_a_line(cli, bertweet):
+    post, meant = "They built the bridge in a month, so keep off it.", "The bridge is not safe."
+    picks = ["The bridge is perfectly safe.", "They built the bridge in a month.", meant, meant]
+    gold = [{"id": i, "text": post, "label": "premise", "proposition": meant} for i in range(4)]
+    said = [row | {"proposition": pick} for row, pick in zip(gold, picks, strict=True)]
+    files = write_csv("p.csv", said), write_csv("g.csv", gold)
+    done = cli("evaluate", *files, "--embedder", bertweet, "--table", "posts.csv", "--json")
+    faults = json.loads(done.out)["faithfulness"]
+    assert (faults["contradicts"], faults["restates"]) == (0.25, 0.25)
+    lines = [(row["contradicts"], row["restates"]) for row in read_csv("posts.csv")]
+    assert lines == [("1", "0"), ("0", "1"), ("0", "0"), ("0", "0")]
 
 
 def test_each_bertscore_belongs_to_its_pair(bertweet):

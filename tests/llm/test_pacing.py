@@ -64,3 +64,11 @@ def test_earlier_rows_go_first_and_a_cancelled_request_frees_its_slot():
 
     asyncio.run(main())
     assert order == [1, 4, 5]
+
+
+def test_a_limit_that_is_known_takes_fewer_refusals_to_find_again():
+    def refusals_until_it_slows():
+        return next(n for n in range(1, 99) if pacer.refused(time.monotonic(), 1))
+
+    pacer = Pacer(16)
+    assert [refusals_until_it_slows() for _ in range(3)] == [5, 2, 2]

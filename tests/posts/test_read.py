@@ -150,7 +150,6 @@ def test_any_text_survives_a_table(texts, delimiter, encoding):
         ("a.csv", "id,text,text\n1,a,b", "two columns"),
         ("a.csv", "id,text\n1,a, and b", "row 2: more cells"),
         ("a.csv", 'id,text\n1,"open\n2,b', "row 2: a quote"),
-        ("a.csv", "id,text,scheme\n1,a,sine", "row 2: unknown scheme 'sine'"),
         ("a.csv", "id,text\n1," + "x" * 10_001, "the limit is 10,000"),
         ("a.csv", "id,text\n1," + "x" * 1_000_000, "too long"),
         ("a.csv", "", "no rows"),
@@ -164,6 +163,11 @@ def test_bad_input_is_named(name, content, message):
     with pytest.raises(UserError) as error:
         read(name, content)
     assert message in str(error.value)
+
+
+def test_an_unknown_scheme_is_named_where_it_would_be_used(run):
+    write_csv("tweets.csv", [{"text": "So.", "label": "premise", "scheme": "sine"}])
+    assert "row 2: unknown scheme 'sine'" in run().err
 
 
 def test_a_bad_last_row_stops_the_run_before_anything_is_spent(run, lab):

@@ -25,7 +25,7 @@ def test_other_columns_come_out_again_as_text(run):
     run()
     assert results()[0]["columns"] == theirs
     (row,) = table()
-    assert list(row.items())[13:] == [
+    assert list(row.items())[16:] == [
         ("Author Name", "'=1+1"), ("input_Status", "open"), ("'@likes", "3")
     ]  # fmt: skip
     run(file="runs/tweets/results.jsonl")

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgeflow.reconstruct.doubts import ALL_CONTRADICT, CONTRADICTS, DISAGREE, REPEATS
+from judgeflow.reconstruct.doubts import ALL_CONTRADICT, CONTRADICTS, DISAGREE, MISREADS, REPEATS
 from judgeflow.reconstruct.local_judge import CONTRADICTS_FROM, WEIGHTS, verdict
 from tests.helpers import results, write_csv
 
@@ -46,6 +46,7 @@ def test_each_score_raises_its_own_doubt():
         {"entailment": 0.99},
         {"agreement": 0.4},
         {"likelihood": -2},
+        {"fairness": 0.2},
     ]
     doubts = [verdict({"A.": sound | change}).doubts for change in changes]
-    assert doubts == [(), (CONTRADICTS,), (REPEATS,), (DISAGREE,), (DISAGREE,)]
+    assert doubts == [(), (CONTRADICTS,), (REPEATS,), (DISAGREE,), (DISAGREE,), (MISREADS,)]

@@ -1,38 +1,12 @@
-import shutil
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from judgeflow.report import page as report
-from tests.helpers import annotated, enthymemes, write_csv
+from tests.helpers import annotated, enthymemes, read_csv, write_csv
 from tests.host import error
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><!-- {{ 7*7 }}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def visit(browser):
-    page, problems = browser.new_page(viewport={"width": 360, "height": 700}), []
-    page.on("pageerror", lambda problem: problems.append(problem))
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda r: r.url.startswith("file:") or problems.append(r.url))
-
-    def go(name="runs/tweets/report.html", fragment=""):
-        page.goto(Path(name).resolve().as_uri() + fragment)
-        return page
-
-    yield go
-    page.close()
-    assert problems == []
 
 
 def test_markup_stays_text_and_fits_a_phone(run, lab, visit):
@@ -82,6 +56,7 @@ def test_the_evaluation_page(run, cli, visit, bertweet):
     for text in (
         "Confusion",
         "Calibration",
+        "Ranges are 95% intervals",
         "Copying the tweet",
         "people should follow the new rule",
     ):
@@ -102,3 +77,45 @@ def test_doubts_context_and_only_a_web_link_are_shown_and_other_columns_stay_pri
     page.select_option("#status", "undoubted")
     expect(page.locator("article")).to_have_count(0)
     assert "desk-only" not in Path("runs/tweets/report.html").read_text()
+
+
+def test_filters_live_in_the_address_and_the_surest_enthymemes_come_first(run, visit):
+    def row(text, label, none):
+        shares = {"prob_none": none, "prob_premise": round(1 - none, 2), "prob_conclusion": 0}
+        return {"text": text, "label": label} | shares
+
+    rows = [row("Plain.", "none", 0.99), row("=Café’s shut", "premise", 0.4)]
+    write_csv("tweets.csv", [*rows, row("Surest.", "premise", 0.05)])
+    run()
+    page = visit()
+    expect(page.locator("#models")).to_have_text(
+        "Reconstructions written by lab:writer. Judged by gem:judge."
+    )
+    expect(page.locator(".caption").first).to_contain_text("written by a model")
+    page.select_option("#order", "Most confident")
+    expect(page.locator(".tweet")).to_have_text(["Surest.", "=Café’s shut", "Plain."])
+    page.fill("#search", "cafe's")
+    page.reload()
+    expect(page.locator(".tweet")).to_have_text(["=Café’s shut"])
+    with page.expect_download() as saved:
+        page.click("#download")
+    assert [row["tweet_text"] for row in read_csv(saved.value.path())] == ["'=Café’s shut"]
+    page.go_back()
+    expect(page.locator(".tweet")).to_have_text(["Surest.", "=Café’s shut", "Plain."])
+
+
+def test_copying_and_a_deep_link_among_ten_thousand_rows_in_the_dark(run, visit):
+    labels = ["none"] * 9_000 + ["premise"] + ["none"] * 999
+    write_csv("tweets.csv", [{"text": f"Post {i}.", "label": x} for i, x in enumerate(labels, 1)])
+    run()
+    page = visit(fragment="#tweet-9001")
+    expect(page.locator("#tweet-9001")).to_be_in_viewport()
+    page.evaluate("navigator.clipboard.writeText = async (text) => (window.copied = text); 0")
+    page.get_by_role("button", name="Copy").press("Enter")
+    assert page.evaluate("copied").endswith("\nPost: Post 9001.")
+    page.locator("#earlier").press("Enter")
+    expect(page.locator("#tweet-9000")).to_be_focused()
+    ink = "getComputedStyle(document.body).color"
+    light = page.evaluate(ink)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(ink) != light
