@@ -91,11 +91,3 @@ def startup(texts: list[str], work: Path) -> None:
         }
         for name, command in commands.items():
             print(f"  {name}: {median_low(timed(command, work) for _ in range(3))}")
-
-
-def run_scale(texts: list[str], work: Path) -> None:
-    """`run` on 10,000 and on 100,000 enthymemes, replies at once"""
-    with host("instant", work):
-        for count in (10_000, 100_000):
-            tweets = tweet_file(work / "tweets.csv", texts, count)
-            print(f"  {count:,}: {timed(ours(work, tweets), work / str(count))}")

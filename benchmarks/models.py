@@ -4,6 +4,7 @@ import json
 import random
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,9 @@ from judgeflow.detect.normalise import normalise
 from judgeflow.local.weights import BUNDLED, find_weights
 from judgeflow.posts.collection import Posts
 from judgeflow.posts.read import read_training
+from judgeflow.reconstruct.local_judge import EMBEDDER, NLI
 from judgeflow.reconstruct.prompts import Prompts
 from judgeflow.records import LABELS, Annotation, Argument, Probabilities
-from judgeflow.store.files import write_stored
 from judgeflow.store.runs import read_results
 from judgeflow.training.recipe import Member, Training
 
@@ -27,9 +28,9 @@ import model_labels
 
 ENCODER = "FacebookAI/roberta-base"
 # Makes judgeflow see a processor without bf16.
-WITHOUT_BF16 = (
-    "import torch, judgeflow.cli; torch.cpu.get_capabilities = dict; judgeflow.cli.main()"
-)
+HIDE_BF16 = "import torch; torch.cpu.get_capabilities = dict"
+WITHOUT_BF16 = [sys.executable, "-c", f"{HIDE_BF16}; import judgeflow.cli; judgeflow.cli.main()"]
+STARTS = {"with bf16": JUDGEFLOW, "without bf16": WITHOUT_BF16}
 
 
 def stock(job: str, model: object, data: object, work: Path) -> tuple:
@@ -38,41 +39,73 @@ def stock(job: str, model: object, data: object, work: Path) -> tuple:
     return timing, json.loads((work / "peer.json").read_text())
 
 
-def detect(tweets: Path, detector: Path, work: Path) -> None:
-    """`detect` with one fine-tuned member, whole process"""
+def detect(tweets: Path, work: Path) -> None:
+    """`detect` with one fine-tuned roberta-base, whole process"""
+    labels = model_labels.write(work / "labels.csv", model_labels.task_sized(tweets)["train"][:800])
+    (work / "one.toml").write_text(f'[[members]]\nname = "m"\nencoder = "{ENCODER}"')
+    timed([*JUDGEFLOW, "train", labels, "--recipe", "one.toml", "--epochs", "3"], work)
+    detector, rows = work / "models/detector", list(Posts([tweets]))
     manifest = Detector(detector).manifest
-    member = manifest.members[0]
-    one = work / "one-member"
-    one.mkdir()
-    (one / member.folder).symlink_to(detector / member.folder)
-    write_stored(one / "detector.json", manifest.model_copy(update={"members": [member]}))
-    rows = list(Posts([tweets]))
-
-    def ours(name: str, start: list, file: Path) -> np.ndarray:
-        timing = timed([*start, "detect", file, "--detector", one, "-o", "out"], work / name)
-        print(f"  {name}: {timing}")
-        found = {row.id: row.probabilities.as_tuple() for row in read_results(work / name / "out")}
-        return np.array([found[row.id] for row in rows])
-
-    fast = ours("judgeflow", JUDGEFLOW, tweets)
-    mixed = [{"id": row.id, "text": row.text} for row in random.Random(0).sample(rows, len(rows))]
-    moved = ours("judgeflow, shuffled", JUDGEFLOW, model_labels.write(work / "mixed.csv", mixed))
-    ours("judgeflow without bf16", [sys.executable, "-c", WITHOUT_BF16], tweets)
+    (member,) = manifest.members
     texts = [normalise(row.text, member.lowercase) for row in rows]
-    timing, votes = stock("detect", one / member.folder, texts, work)
-    print(f"  transformers.pipeline: {timing}")
-    stock("onnx", one / member.folder, texts, work)
-    print(f"  ONNX Runtime, fp32, sorted: {stock('onnx', one / member.folder, texts, work)[0]}")
+    stock("onnx", detector / member.folder, texts, work)
+    timing, votes = stock("onnx", detector / member.folder, texts, work)
+    print(f"  ONNX Runtime, fp32, sorted: {timing}")
+    exact = [Probabilities.of(*p) for p in fuse([np.array(votes)], manifest.calibration)]
+    some = [{"id": row.id, "text": row.text} for row in random.Random(0).sample(rows, 300)]
 
-    exact = fuse([np.array(votes)], manifest.calibration)
-    labels = [
-        [Probabilities.of(*p).label(manifest.threshold) for p in each] for each in (fast, exact)
-    ]
-    print(f"  labels the same as fp32: {np.mean(np.equal(*labels)):.2%}")
-    print(f"  largest move with other neighbours: {np.abs(fast - moved).max():.6f}")
+    for name, start in STARTS.items():
+        options = ["--detector", detector, "-o", "out"]
+        timing = timed([*start, "detect", tweets, *options], work / name)
+        found = {row.id: row for row in read_results(work / name / "out")}
+        pairs = zip(found.values(), exact, strict=True)
+        same = np.mean([row.label == p.label(manifest.threshold) for row, p in pairs])
+        timed(
+            [*start, "detect", model_labels.write(work / "some.csv", some), *options],
+            work / f"{name}-2",
+        )
+        moved = max(
+            abs(row.probabilities.none - found[row.id].probabilities.none)
+            for row in read_results(work / f"{name}-2" / "out")
+        )
+        print(f"  {name}: {timing}; {same:.2%} of labels as in fp32; neighbours move {moved:.6f}")
 
 
-def train(tweets: Path, detector: Path, work: Path) -> None:
+def sentences(tweets: Path, work: Path) -> None:
+    """Embedding 1,000 tweets, and entailment for 200 pairs; without loading"""
+    import torch
+    from sentence_transformers import CrossEncoder, SentenceTransformer
+
+    from judgeflow.local.sentences import Embedder, Entailment
+
+    rows = model_labels.enthymemes(model_labels.labelled(tweets))
+    texts = [row["tweet_text"] for row in rows[:1000]]
+    pairs = [(row["tweet_text"], row["proposition"]) for row in rows[:200]]
+
+    def measure(name: str, embed: Callable, relate: Callable) -> tuple:
+        times = [time.perf_counter()]
+        vectors, _ = embed(texts), times.append(time.perf_counter())
+        labels, _ = np.argmax(relate(pairs), axis=1), times.append(time.perf_counter())
+        print("  {}: embedding {:.1f} s, entailment {:.1f} s".format(name, *np.diff(times)))
+        return vectors, labels
+
+    def theirs(dtype: torch.dtype) -> tuple:
+        options = {"model_kwargs": {"dtype": dtype, "use_kernels": False}}
+        models = SentenceTransformer(EMBEDDER[0], **options), CrossEncoder(NLI[0], **options)
+        return measure(f"sentence-transformers, {dtype}", models[0].encode, models[1].predict)
+
+    exact, _ = theirs(torch.float32), theirs(torch.bfloat16)
+    for name in STARTS:
+        relations = Entailment(*NLI).relations
+        vectors, labels = measure(
+            name, Embedder(*EMBEDDER).embed, lambda p, f=relations: [[*r.values()] for r in f(p)]
+        )
+        cosine = (vectors * exact[0]).sum(axis=1).mean()
+        print(f"    cosine with fp32 {cosine:.4f}; same relation {np.mean(labels == exact[1]):.1%}")
+        torch.cpu.get_capabilities = dict
+
+
+def train(tweets: Path, work: Path) -> None:
     """Two epochs of roberta-base on 800 tweets, batch 8, accumulation 4, at Trainer's settings"""
     from judgeflow.evaluate.labels import score_labels
     from judgeflow.training.learner import Learner
@@ -110,39 +143,29 @@ def train(tweets: Path, detector: Path, work: Path) -> None:
     report("transformers.Trainer", result["seconds"], result["dev"])
 
 
-def generate(tweets: Path, detector: Path, work: Path) -> None:
-    """Eight candidates for each of 10 enthymemes, whole process; judgeflow also judges them"""
-    rows = model_labels.enthymemes(model_labels.labelled(tweets))[:10]
-    file = model_labels.write(work / "tweets.csv", rows)
-    timing = timed([*JUDGEFLOW, "run", file, "--detector", "given", "--offline", "-o", "out"], work)
-    valid = sum(bool(row.proposition) for row in read_results(work / "out"))
-    print(f"  judgeflow: {timing}, {valid} rows with a proposition")
+def generate(tweets: Path, work: Path) -> None:
+    """Eight candidates for each of 5 enthymemes, whole process"""
+    rows = model_labels.enthymemes(model_labels.labelled(tweets))[:5]
+    command = ["run", model_labels.write(work / "tweets.csv", rows), "--detector", "given"]
+    for name, start in STARTS.items():
+        timing = timed([*start, *command, "--offline", "--judge", "none", "-o", "out"], work / name)
+        valid = sum(bool(row.proposition) for row in read_results(work / name / "out"))
+        print(f"  {name}: {timing}, {valid} rows with a proposition")
     prompts = Prompts(Config(), find_weights(str(BUNDLED)).prompts)
     requests = [
         (prompts.generate(Argument(row["tweet_text"], row["label"], scheme)).messages, temperature)
         for row in rows
         for scheme, temperature in ((row["scheme"], 0.7), (None, 0.3))
     ]
-    print(f"  transformers.pipeline: {stock('generate', BUNDLED, requests, work)[0]}")
+    for dtype in ("bfloat16", "float32"):
+        timing, _ = stock("generate", BUNDLED, {"dtype": dtype, "requests": requests}, work)
+        print(f"  transformers.pipeline, {dtype}: {timing}")
 
 
-def starter(tweets: Path, detector: Path, work: Path) -> None:
+def starter(tweets: Path, work: Path) -> None:
     """`detect` on 1,000 tweets with the starter, and the README's first run"""
     file = tweet_file(work / "tweets.csv", [row.text for row in Posts([tweets])], 1000)
     example = HERE.parent / "examples" / "tweets.csv"
-    for name, start in (("bf16", JUDGEFLOW), ("no bf16", [sys.executable, "-c", WITHOUT_BF16])):
+    for name, start in STARTS.items():
         print(f"  {name}, detect: {timed([*start, 'detect', file], work / name)}")
         print(f"  {name}, first run: {timed([*start, 'run', example], work / name)}")
-
-
-def detect_scale(tweets: Path, detector: Path, work: Path) -> None:
-    """`detect` on 10,000 and on 100,000 tweets, with a one-layer probe so that it is soon done"""
-    labels = model_labels.write(work / "labels.csv", model_labels.labelled(tweets)[::10])
-    recipe = 'dev_share = 0\n[[members]]\nname = "p"\nprobe_layers = [1]\nencoder = "{}"'
-    (work / "recipe.toml").write_text(recipe.format("sentence-transformers/all-MiniLM-L6-v2"))
-    timed([*JUDGEFLOW, "train", labels, "--recipe", "recipe.toml"], work)
-    texts = [row.text for row in Posts([tweets])]
-    for count in (10_000, 100_000):
-        command = [*JUDGEFLOW, "detect", tweet_file(work / "tweets.csv", texts, count)]
-        timing = timed([*command, "--detector", work / "models/detector"], work / str(count))
-        print(f"  {count:,}: {timing}")

@@ -7,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import commands
 import hosted
 import models
 import readers
@@ -20,28 +21,32 @@ HOSTED = [
     hosted.flaky,
     hosted.limited,
     hosted.startup,
-    hosted.run_scale,
     readers.readers,
 ]
-LOCAL = [models.detect, models.train, models.generate, models.starter, models.detect_scale]
+LOCAL = [
+    models.detect,
+    models.sentences,
+    models.train,
+    models.generate,
+    models.starter,
+    commands.claims,
+    commands.commands,
+]
 NAMES = [benchmark.__name__ for benchmark in HOSTED + LOCAL]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("tweets", type=Path, help="tropes_data.csv")
-parser.add_argument("--detector", type=Path, default="models/detector", help="a fine-tuned one")
 parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+parser.add_argument("--rows", nargs="+", type=int, help="other sizes, for `claims` and `commands`")
 options = parser.parse_args()
+commands.SIZES = options.rows or commands.SIZES
 
 compileall.compile_dir(PACKAGE, quiet=1)  # as an installed copy is, and as the peers are
 texts = [tweet.text for tweet in Posts([options.tweets])]
 for benchmark in HOSTED + LOCAL:
     if benchmark.__name__ in options.only:
         print(f"{benchmark.__name__}: {benchmark.__doc__}", flush=True)
-        inputs = (
-            [texts]
-            if benchmark in HOSTED
-            else [options.tweets.resolve(), options.detector.resolve()]
-        )
+        given = texts if benchmark in HOSTED else options.tweets.resolve()
         # Each in its own process, since a child's peak memory starts from its parent's.
         with TemporaryDirectory() as work, ProcessPoolExecutor(1, get_context("fork")) as apart:
-            apart.submit(benchmark, *inputs, Path(work)).result()
+            apart.submit(benchmark, given, Path(work)).result()

@@ -10,14 +10,19 @@ from pathlib import Path
 import numpy as np
 from build_claims import held_out_topics
 from model_labels import read
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import judgeflow
 from judgeflow.board import grouping, matching
 from judgeflow.board.checks import read_checks
 from judgeflow.board.models import Models
+from judgeflow.board.sources import Post
+from judgeflow.detect.fusion import sigmoid
 from judgeflow.progress import Progress
 from judgeflow.store.cache import Cache
+
+CHECKS = "checkthat_checks.csv"
 
 
 def group_scores(groups: list[list[dict]]) -> str:
@@ -56,12 +61,16 @@ def report(public: Path, models: Models) -> None:
     rows = {row["id"]: row for row in read(public / "argkp_dev.csv")}
     claims = judgeflow.claims(public / "argkp_dev.csv", offline=True)
     print("ArgKP:", group_scores([[rows[id] for id in claim.posts] for claim in claims]))
+    sides = {claim.id: rows[claim.posts[0]] for claim in claims}
+    links = [(sides[c.id], sides[other]) for c in claims for other in c.opposes]
+    right = np.mean([a["topic"] == b["topic"] and a["stance"] != b["stance"] for a, b in links])
+    print(f"  of {len(links) // 2} links, {right:.1%} join the two sides of one topic")
 
     rows = read(public / "claimbuster_dev.csv")
     chances = models.read([row["proposition"] for row in rows]).checkable
-    print(f"ClaimBuster: AUC {roc_auc_score([row['checkable'] for row in rows], chances):.3f}")
+    print(f"ClaimBuster: AUC {roc_auc_score([row['checkable'] for row in rows], chances):.4f}")
 
-    matches = judgeflow.match(public / "checkthat_dev.csv", public / "checkthat_checks.csv")
+    matches = judgeflow.match(public / "checkthat_dev.csv", public / CHECKS)
     ranked = [[(lead.id, lead.likely) for lead in each.matches] for each in matches]
     print("CheckThat:", match_scores(ranked, read(public / "checkthat_dev.csv")))
 
@@ -75,16 +84,28 @@ def tune_groups(public: Path, models: Models) -> None:
 
 
 def tune_matches(public: Path, models: Models) -> None:
-    """Most real posts have no check, so each tweet also counts once with its own checks gone."""
+    """Most real posts have no check, so each tweet counts again with all the right ones gone."""
     rows, checks = read(public / "checkthat_train.csv"), read_checks([public / CHECKS])
-    texts = [matching.Query(row["tweet_text"], "").wordings[0] for row in rows]
+    texts = [matching.Query.of([Post("", row["tweet_text"], "")]).wordings[0] for row in rows]
     places, signs = matching.shortlists(texts, checks, models)
     ids = np.array([check.id for check in checks])[places]
     right = np.array([np.isin(i, r["checks"].split()) for i, r in zip(ids, rows, strict=True)])
-    np.savez("/tmp/w/signs.npz", signs=signs, right=right, ids=ids)
+    gold = {id for row in rows for id in row["checks"].split()}
+    _, unchecked = matching.shortlists(texts, [c for c in checks if c.id not in gold], models)
+    fitted = LogisticRegression(C=100, max_iter=1000).fit(
+        np.concatenate([*signs, *unchecked]), np.concatenate([*right, *right * 0])
+    )
+    print(dict(zip(matching.WEIGHTS, fitted.coef_[0].tolist(), strict=True)), fitted.intercept_)
+    chances, idle = (sigmoid(s @ fitted.coef_[0] + fitted.intercept_) for s in (signs, unchecked))
+    best = [np.argsort(-each)[: matching.KEPT] for each in chances]
+    for least in (0.3, 0.4, 0.5, 0.6):
+        ranked = [
+            [(i[at], p[at] >= least) for at in b]
+            for i, p, b in zip(ids, chances, best, strict=True)
+        ]
+        false = np.mean(idle.max(axis=1) >= least)
+        print(least, match_scores(ranked, rows), f"; with no right check, {false:.1%} get one")
 
-
-CHECKS = "checkthat_checks.csv"
 
 if __name__ == "__main__":
     public, models = (

@@ -1,4 +1,4 @@
-"""Detect, train or generate with stock tools: python with_transformers.py JOB MODEL input.json
+"""Do a job with stock tools: python with_transformers.py JOB MODEL input.json
 
 The input is what judgeflow gave the same model. The result goes to peer.json.
 """
@@ -13,15 +13,6 @@ import transformers
 
 job, model, data = sys.argv[1], sys.argv[2], json.loads(Path(sys.argv[3]).read_text())
 STOCK = {"use_kernels": False}  # or transformers looks for kernels on the network
-
-
-def detect():
-    classifier = transformers.pipeline(
-        "text-classification", model, dtype=torch.float32, model_kwargs=STOCK
-    )
-    rows = classifier(data, batch_size=32, top_k=None, truncation=True, max_length=128)
-    order = classifier.model.config.id2label.values()
-    return [[next(x["score"] for x in row if x["label"] == name) for name in order] for row in rows]
 
 
 def onnx():
@@ -43,8 +34,10 @@ def onnx():
             dynamic_axes=axes,
             dynamo=False,
         )
-        return
-    session, texts = onnxruntime.InferenceSession("model.onnx"), sorted(data, key=len)
+        return None
+    session, logits = onnxruntime.InferenceSession("model.onnx"), []
+    order = sorted(range(len(data)), key=lambda at: len(data[at]))
+    texts = [data[at] for at in order]
     for start in range(0, len(texts), 32):
         batch = tokenizer(
             texts[start : start + 32],
@@ -53,8 +46,8 @@ def onnx():
             max_length=128,
             return_tensors="np",
         )
-        session.run(None, dict(batch))
-    return
+        logits += session.run(None, dict(batch))[0].tolist()
+    return torch.tensor(logits).softmax(-1)[torch.tensor(order).argsort()].tolist()
 
 
 def train():
@@ -91,16 +84,22 @@ def generate():
     from peft import AutoPeftModelForCausalLM
 
     network = AutoPeftModelForCausalLM.from_pretrained(
-        model, dtype="auto", **STOCK
+        model, dtype=data["dtype"], **STOCK
     ).merge_and_unload()
     tokenizer = transformers.AutoTokenizer.from_pretrained(network.name_or_path)
     writer = transformers.pipeline("text-generation", network, tokenizer=tokenizer)
     options = {"do_sample": True, "num_return_sequences": 4, "max_new_tokens": 80}
     options["use_cache"] = True  # which this base's config turns off
     template = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-    prompts = [(tokenizer.apply_chat_template(chat, **template), t) for chat, t in data]
+    prompts = [(tokenizer.apply_chat_template(chat, **template), t) for chat, t in data["requests"]]
     return [len(writer(prompt, temperature=t, **options)) for prompt, t in prompts]
 
 
-jobs = {"detect": detect, "onnx": onnx, "train": train, "generate": generate}
+def topics():
+    from bertopic import BERTopic
+
+    return len(set(BERTopic(embedding_model=model).fit_transform(data)[0]))
+
+
+jobs = {"topics": topics, "onnx": onnx, "train": train, "generate": generate}
 Path("peer.json").write_text(json.dumps(jobs[job]()))

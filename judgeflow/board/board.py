@@ -24,6 +24,7 @@ from judgeflow.progress import Progress
 from judgeflow.store.cache import Cache
 
 MOST_NAMED = 50  # of the best groups, by a hosted model
+MATCHED = 3  # of a group's posts, against the fact-checks
 LEADS, WORTH_SHOWING = 3, 0.1
 
 
@@ -66,7 +67,7 @@ def make_board(
         opposes: dict[int, list[str]] = {group: [] for group in ids}
         for one, other in groups.opposites(list(ids)):
             opposes[one].append(ids[other])
-        queries = [Query(each.posts[0].text, each.posts[0].proposition) for each in ranked]
+        queries = [Query.of(each.posts[:MATCHED]) for each in ranked]
         leads = find_leads(queries, checks, models)
 
     claims = [

@@ -1,7 +1,8 @@
 """Read fact-checks: a desk's table, ClaimReview JSON, or a reply of Google's search for them."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from judgeflow.posts.source import sources
 
 FIELDS = ("id", "claim", "title", "url", "rating", "date")
 HOLDERS = ("dataFeedElement", "item", "@graph", "claims", "checks", "data")
+QUOTES = re.compile("[\"'‘’“”]")
 
 Fields = dict[str, Any]
 
@@ -32,15 +34,16 @@ class Check:
 
 
 def read_checks(paths: Sequence[Path]) -> list[Check]:
-    """One without an id gets its place in its file. One that a file repeats is read once."""
-    checks: dict[Check, Check] = {}
+    """One without an id gets its place in its file. Of rows that say the same, the first stands."""
+    checks: dict[tuple[str, ...], Check] = {}
     for path in paths:
         found = 0
         for number, fields in enumerate(_records(path), 1):
             id, claim, *rest = (cell(fields.get(name)).strip() for name in FIELDS)
             if claim:
-                check = Check(id, claim[:MAX_TEXT], *(each or None for each in rest))
-                checks.setdefault(check, check if id else replace(check, id=str(number)))
+                check = Check(id or str(number), claim[:MAX_TEXT], *(each or None for each in rest))
+                said = tuple(QUOTES.sub("", each) for each in (claim, *rest))
+                checks.setdefault(said, check)
                 found += 1
         if not found:
             raise UserError(

@@ -5,18 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from judgeflow.board.linkage import CELLS, cluster, nearest
+from judgeflow.board.linkage import cluster, nearest
 from judgeflow.board.models import Floats, Models, Pair, Readings
 from judgeflow.reconstruct.cleaning import words
 from judgeflow.reconstruct.doubts import NEGATIONS, borrowed, flips_a_negation
 
 # Chosen on four of ArgKP's training topics, which the bundled model did not learn from.
 SAME_CLAIM = 0.5  # the mean similarity within a group
-SAME_SUBJECT = 0.3
+SAME_SUBJECT = 0.5
 CONTRADICTS_FROM = 0.9
 SHARED_WORDS = 0.5
 # The entailment model is slow, so it is asked about this many pairs, the likeliest first.
 MOST_PAIRS = 1000
+MOST_LINKED = 3000  # groups
 RIVALS = 3  # groups that each group is tried against
 
 
@@ -60,29 +61,27 @@ class Groups:
         joining = {at for at, clash in zip(near, clashes, strict=True) if not clash}
         return [group if at in joining else None for at, group in enumerate(chosen)]
 
-    def opposites(self, order: Sequence[int]) -> set[tuple[int, int]]:
+    def opposites(self, order: list[int]) -> set[tuple[int, int]]:
         """Pairs of groups, both ways round. Groups that come early in `order` are tried first."""
-        pairs: dict[tuple[int, int], None] = {}
-        means = self._means
-        for start in range(0, len(order), size := max(1, CELLS // max(1, len(order)))):
-            some = order[start : start + size]
-            similarity = means.points[some] @ means.points.T
-            for group, row in zip(some, similarity, strict=True):
-                near = np.flatnonzero(row >= SAME_SUBJECT)
-                # The more surely on the other side, the nearer it counts.
-                rivalry = row[near] - np.tanh(means.sides[near] @ means.sides[group]) / 4
-                for other in near[np.argsort(-rivalry, stable=True)[: RIVALS + 1]].tolist():
-                    if other != group and means.sides[other] @ means.sides[group] < 1:
-                        pairs[min(group, other), max(group, other)] = None
-            if len(pairs) >= MOST_PAIRS:
-                break
-        tried = list(pairs)[:MOST_PAIRS]
-        texts = [tuple(self.sentences[self.members[group][0]] for group in pair) for pair in tried]
-        chances = self._models.contradiction([(one, other) for one, other in texts])
-        found = {
-            pair for pair, chance in zip(tried, chances, strict=True) if chance >= CONTRADICTS_FROM
+        if len(groups := order[:MOST_LINKED]) < 2:
+            return set()
+        firsts = [self.sentences[self.members[group][0]] for group in groups]
+        # The reader has learnt to keep opposites far apart, so the plain embedder finds them.
+        vectors, sides = self._models.embed(firsts, "Reading groups"), self._means.sides[groups]
+        similarity, agreement = vectors @ vectors.T, sides @ sides.T
+        rivalry = similarity - np.tanh(agreement) / 4
+        rivalry[(similarity < SAME_SUBJECT) | (agreement >= 1)] = 0
+        np.fill_diagonal(rivalry, 0)
+        pairs = {
+            (min(one, other), max(one, other)): None
+            for one, row in enumerate(rivalry)
+            for other in np.argsort(-row, stable=True)[:RIVALS].tolist()
+            if row[other]
         }
-        return found | {(other, one) for one, other in found}
+        tried = list(pairs)[:MOST_PAIRS]
+        chances = self._models.contradiction([(firsts[one], firsts[other]) for one, other in tried])
+        found = (pair for pair, p in zip(tried, chances, strict=True) if p >= CONTRADICTS_FROM)
+        return {(groups[a], groups[b]) for pair in found for a, b in (pair, pair[::-1])}
 
     def _cluster(self, places: list[int]) -> list[list[int]]:
         points: Floats = self.readings.points[places]

@@ -41,7 +41,7 @@ def match_posts(
     posts = read_sources([source], columns, progress, need_claims=False)
     checks = read_checks(check_files)
     with closing(Cache(config.cache, progress)) as cache:
-        queries = [Query(post.text, post.proposition) for post in posts]
+        queries = [Query.of([post]) for post in posts]
         leads = find_leads(queries, checks, Models(cache, progress))
     matches = [Match(id=post.id, matches=found) for post, found in zip(posts, leads, strict=True)]
     if output:

@@ -9,33 +9,33 @@ from judgeflow.board.checks import Check
 from judgeflow.board.linkage import CELLS
 from judgeflow.board.models import Floats, Models
 from judgeflow.board.records import Lead
+from judgeflow.board.sources import Post
 from judgeflow.detect.fusion import sigmoid
 from judgeflow.text import own_words, spelt_out, without_links
 
 SHORTLIST, KEPT = 10, 5
 WORDS_AT_FIRST = 0.25  # beside a cosine, in choosing the shortlist
+# The reranker is slow, so it reads only the checks that are close, and not far behind the closest.
+CLOSE, NOT_FAR_BEHIND, UNREAD = 0.5, 0.3, -11.0
 # These were fitted on CheckThat's training tweets; see scripts/measure_claims.py.
-WEIGHTS = {"meaning": 1.0, "words": 1.0, "relevance": 1.0, "behind": 1.0}
-BIAS = 0.0
+WEIGHTS = {"meaning": 11.5, "words": 2.55, "relevance": 0.15, "behind": -13.47}
+BIAS = -9.86
 LIKELY_FROM = 0.5
 WORTH_ASKING, OPPOSITE_FROM = 0.1, 0.8
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str
-    proposition: str
+    statement: str
+    wordings: list[str]
 
-    @property
-    def wordings(self) -> list[str]:
-        """A check may cover what the post says, or what it leaves unsaid."""
-        return [
-            each for each in (spelt_out(without_links(self.text)), self.proposition) if each.strip()
-        ]
-
-    @property
-    def statement(self) -> str:
-        return self.proposition or own_words(self.text)
+    @classmethod
+    def of(cls, posts: Sequence[Post]) -> "Query":
+        """A check may cover what any of them says, or what it leaves unsaid."""
+        texts = (t for p in posts for t in (spelt_out(without_links(p.text)), p.proposition))
+        return cls(
+            posts[0].proposition or own_words(posts[0].text), [t for t in texts if t.strip()]
+        )
 
 
 def find_leads(
@@ -83,9 +83,11 @@ def shortlists(
             top = np.sort(np.argpartition(-both, count - 1)[:count])
             places.append(top.tolist())
             signs[at, :, 0], signs[at, :, 1] = meaning[top], shared[top]
-    pairs = [(text, documents[at]) for text, top in zip(texts, places, strict=True) for at in top]
-    signs[:, :, 2] = models.relevance(pairs).reshape(len(texts), count)
-    signs[:, :, 3] = signs[:, :, 2] - signs[:, :, 2].max(axis=1, keepdims=True)
+    closeness = signs[:, :, 0] + WORDS_AT_FIRST * signs[:, :, 1]
+    signs[:, :, 2], signs[:, :, 3] = UNREAD, closeness.max(axis=1, keepdims=True) - closeness
+    read = np.nonzero((closeness >= CLOSE) & (signs[:, :, 3] <= NOT_FAR_BEHIND))
+    pairs = [(texts[row], documents[places[row][at]]) for row, at in zip(*read, strict=True)]
+    signs[*read, 2] = models.relevance(pairs)
     return places, signs
 
 

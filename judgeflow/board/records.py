@@ -56,7 +56,8 @@ class Claim(BaseModel, frozen=True):
         signs = {
             self.trend or "": self.trend in ("new", "rising"),
             "doubted": self.factors["doubts"] < 1,
-            "likely checked": any(lead.likely for lead in self.checks),
+            "likely checked": any(lead.likely and not lead.opposite for lead in self.checks),
+            "opposite checked": any(lead.likely and lead.opposite for lead in self.checks),
             f"opposes {', '.join(self.opposes)}": self.opposes,
         }
         return [note for note, applies in signs.items() if applies]

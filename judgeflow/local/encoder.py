@@ -89,22 +89,10 @@ class Encoder:
 
     @torch.inference_mode()
     def map(self, rows: Sequence[list[int]], forward: Callable[[Batch], torch.Tensor]) -> Floats:
-        """Apply `forward` in batches of one length.
+        def compute(places: list[int]) -> torch.Tensor:
+            return forward(self.pad([rows[place] for place in places]))
 
-        Little is spent on padding, and as a text's padding depends on that text alone, its
-        neighbours do not change how its numbers are rounded.
-        """
-        by_length = defaultdict(list)
-        for index, row in enumerate(rows):
-            by_length[_padded(len(row))].append(index)
-        order, outputs = [], []
-        for length, indices in by_length.items():
-            size = BATCH_TOKENS * (1 if self.model.device.type == "cpu" else 16) // length
-            for start in range(0, len(indices), size):
-                batch = indices[start : start + size]
-                outputs.append(forward(self.pad([rows[index] for index in batch])).float().cpu())
-                order += batch
-        return torch.cat(outputs).numpy()[np.argsort(order)]
+        return by_length([len(row) for row in rows], compute)
 
     def class_probabilities(self, rows: Sequence[list[int]]) -> Floats:
         """For a model loaded as a `CLASSIFIER`."""
@@ -133,6 +121,24 @@ class Encoder:
             # matches and every word silently falls apart into letters.
             shutil.copyfile(self.tokenizer.merges_file, folder / "bpe.codes")
             shutil.copyfile(self.tokenizer.vocab_file, folder / "vocab.txt")
+
+
+def by_length(lengths: Sequence[int], compute: Callable[[list[int]], torch.Tensor]) -> Floats:
+    """A row for each text, computed in batches of the places of texts with one padded length.
+
+    Little is spent on padding, and as a text's padding depends on that text alone, its
+    neighbours do not change how its numbers are rounded.
+    """
+    alike = defaultdict(list)
+    for place, length in enumerate(lengths):
+        alike[_padded(length)].append(place)
+    order, outputs = [], []
+    for length, places in alike.items():
+        size = BATCH_TOKENS * (1 if hub.device().type == "cpu" else 16) // length
+        for start in range(0, len(places), size):
+            outputs.append(compute(batch := places[start : start + size]).float().cpu())
+            order += batch
+    return torch.cat(outputs).numpy()[np.argsort(order)]
 
 
 def _padded(length: int) -> int:

@@ -1,8 +1,10 @@
 """Load a model by name or path, on the best device and at the precision that it is fast at."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import re
 import sys
 import warnings
@@ -69,6 +71,8 @@ def release_memory() -> None:
     gc.collect()
     if device().type != "cpu":
         torch.accelerator.empty_cache()
+    if platform.libc_ver()[0] == "glibc":  # which keeps what is freed in the middle of its heap
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def import_bitsandbytes() -> None:

@@ -44,6 +44,7 @@ class LanguageModel:
 
     @classmethod
     def for_inference(cls, weights: Weights) -> Self:
+        hub.release_memory()  # a detector's
         config = hub.load("AutoConfig", weights.base, revision=weights.revision)
         narrow = hub.precision() == torch.float32 or int8.is_available()
         narrow &= config.dtype == torch.bfloat16 and is_exact_for(config) and not weights.four_bit

@@ -8,7 +8,7 @@ import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from judgeflow.local import hub
-from judgeflow.local.encoder import Floats
+from judgeflow.local.encoder import PAD_TO, Floats, by_length
 from judgeflow.local.inference import fastest
 
 MAX_TOKENS = 256
@@ -30,13 +30,25 @@ def _load(kind: Any, name: str, revision: str | None) -> Any:
     return model
 
 
+def _apply(model: Any, items: Sequence[Any], **options: Any) -> Floats:
+    """To texts, or to pairs of them."""
+    call = model.predict if isinstance(model, CrossEncoder) else model.encode
+    options |= {"convert_to_tensor": True, "show_progress_bar": False}
+    options["processing_kwargs"] = {"text": {"pad_to_multiple_of": PAD_TO}}
+    tokens = model.tokenizer(list(items), truncation=True, max_length=MAX_TOKENS)["input_ids"]
+    return by_length(
+        [len(each) for each in tokens],
+        lambda places: call([items[at] for at in places], batch_size=len(places), **options),
+    )
+
+
 class Embedder:
     def __init__(self, name: str, revision: str | None) -> None:
         self._model = _load(SentenceTransformer, name, revision)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Vectors of length 1."""
-        vectors = self._model.encode(list(texts), show_progress_bar=False)
+        vectors = _apply(self._model, texts)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
@@ -46,11 +58,11 @@ class Entailment:
 
     def relations(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
         """For each premise and hypothesis, the chances of entailment, contradiction and neutral."""
-        rows = self._model.predict(list(pairs), convert_to_tensor=True, show_progress_bar=False)
+        rows = torch.from_numpy(_apply(self._model, pairs))
         names = self._model.config.id2label
         return [
             {names[index].lower(): share for index, share in enumerate(row)}
-            for row in rows.float().softmax(-1).tolist()
+            for row in rows.softmax(-1).tolist()
         ]
 
 
@@ -60,7 +72,4 @@ class Reranker:
 
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """For each query and text, a logit."""
-        raw = torch.nn.Identity()
-        return np.asarray(
-            self._model.predict(list(pairs), activation_fn=raw, show_progress_bar=False)
-        )
+        return _apply(self._model, pairs, activation_fn=torch.nn.Identity())

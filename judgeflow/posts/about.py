@@ -56,6 +56,8 @@ def _day_otherwise(cell: str) -> date | None:
     with suppress(OverflowError):
         day_first = not cell[:4].isdigit()
         trials = (False, datetime(2000, 1, 1)), (day_first, datetime(2004, 3, 3))
-        one, other = (parser.parse(cell, default=d, dayfirst=first, ignoretz=True) for first, d in trials)
+        one, other = (
+            parser.parse(cell, default=d, dayfirst=first, ignoretz=True) for first, d in trials
+        )
         return one.date() if one.date() == other.date() else None
     return None

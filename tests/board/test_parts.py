@@ -113,3 +113,10 @@ def test_a_file_without_claims_is_refused(name, text):
     Path(name).write_text(text)
     with pytest.raises(UserError, match="claim"):
         read_checks([Path(name)])
+
+
+def test_a_repeated_row_is_read_once_and_another_outlets_check_stays():
+    Path("a.csv").write_text(
+        "id,claim,url\n1,It is “safe”.,u\n2,It is 'safe'.,u\n3,It is safe.,v\n"
+    )
+    assert [check.id for check in read_checks([Path("a.csv")])] == ["1", "3"]
