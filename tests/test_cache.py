@@ -99,3 +99,20 @@ def test_a_read_only_cache_is_used_and_nothing_is_bought(run, lab, monkeypatch):
     done = run()
     assert (done.status, lab.calls, "is read-only" in done.err) == (1, [], True)
     assert [row["status"] for row in results()] == ["ok", "ok", "unfinished"]
+
+
+def test_an_unchanged_run_is_taken_over_until_its_posts_or_its_replies_change(
+    run, lab, cli, monkeypatch
+):
+    enthymemes(2, context="One thing.")
+    run()
+    before, asked = results(), len(lab.calls)
+    with monkeypatch.context() as patched:
+        patched.delattr("judgeflow.running.pipeline.reconstruct")
+        assert (run().status, results()) == (0, before)
+    cli("cache", "clear", "gem:judge", "--yes")
+    run()
+    assert len(lab.calls) == asked + 2
+    enthymemes(2, context="Another thing.")
+    run()
+    assert "Another thing." in lab.calls[-1].prompt

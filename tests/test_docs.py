@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -15,7 +16,7 @@ from judgeflow.cli import app
 from judgeflow.config import Config
 from judgeflow.reconstruct.schemes import Scheme
 from judgeflow.training.recipe import Recipe
-from tests.helpers import ROOT, results, run_info, write_csv
+from tests.helpers import ROOT, annotated, results, run_info, write_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,15 +49,37 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-def test_a_newcomers_first_run(cli, host):
+def test_the_papers_commands_on_tiny_models(cli, monkeypatch, bertweet, llama):
+    shutil.copytree(ROOT / "examples", "examples")
+    for name, count in (("merged_annotations_v2.csv", 45), ("test_v2.csv", 9), ("gold.csv", 9)):
+        annotated(count, name)
+    for name in ("OPENROUTER_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.setenv(name, "a-test-key")
+    tiny = {
+        "train": ["--encoder", bertweet, "--epochs", 2],
+        "finetune": ["--base", llama, "--epochs", 5, "--learning-rate", 0.01],
+        "compare": ["--embedder", bertweet],
+    }
+    tables = []
+    for line in re.findall(r"^judgeflow (.*)", (ROOT / "docs/papers.md").read_text(), re.MULTILINE):
+        command, *words = shlex.split(line)
+        done = cli(command, *words, *tiny.get(command, []))
+        assert done.status == 0, (line, done.err)
+        tables += [done.out] * (command == "compare")
+    assert ["Binary macro-F1" in table for table in tables] == [True] * 3
+    assert "no-schemes" in tables[1]
+
+
+def test_a_newcomers_first_run(cli, host, board_models):
     Path("examples").mkdir()
-    opening = (ROOT / "examples/tweets.csv").read_text().splitlines()[:4]  # 10 s an enthymeme
+    opening = (ROOT / "examples/tweets.csv").read_text().splitlines()[:4]
     Path("examples/tweets.csv").write_text("\n".join(opening))
     done = cli("run", "examples/tweets.csv")
     rows = results()
     assert (done.status, len(rows), host.calls) == (0, 3, [])
     assert all(bool(row["proposition"]) == (row["label"] != "none") for row in rows)
     assert [row["label"] != "none" for row in rows] == [True, False, True]
+    assert all("fairness" in row["judge"]["rationale"] for row in rows if row["proposition"])
     for text in (done.err, run_info()["detector"]["description"]):
         assert "Open run" in text
         assert "judgeflow train" in text
@@ -70,6 +93,7 @@ def test_a_newcomers_first_run(cli, host):
     assert results() == rows
 
     write_csv("gold.csv", [{"id": row["id"], "label": row["label"]} for row in rows])
+    shutil.copy(ROOT / "examples/checks.csv", "examples")
     names = {}
     for block in blocks("python"):
         exec(block, names)

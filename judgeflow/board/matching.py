@@ -85,9 +85,9 @@ def shortlists(
             signs[at, :, 0], signs[at, :, 1] = meaning[top], shared[top]
     closeness = signs[:, :, 0] + WORDS_AT_FIRST * signs[:, :, 1]
     signs[:, :, 2], signs[:, :, 3] = UNREAD, closeness.max(axis=1, keepdims=True) - closeness
-    read = np.nonzero((closeness >= CLOSE) & (signs[:, :, 3] <= NOT_FAR_BEHIND))
-    pairs = [(texts[row], documents[places[row][at]]) for row, at in zip(*read, strict=True)]
-    signs[*read, 2] = models.relevance(pairs)
+    read = (closeness >= CLOSE) & (signs[:, :, 3] <= NOT_FAR_BEHIND)
+    pairs = [(texts[row], documents[places[row][at]]) for row, at in np.argwhere(read)]
+    signs[:, :, 2][read] = models.relevance(pairs)
     return places, signs
 
 

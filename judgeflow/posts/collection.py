@@ -1,5 +1,6 @@
 """The posts of one run, from all its files."""
 
+import hashlib
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -34,16 +35,18 @@ class Posts:
         self.count = self.with_scheme = 0
         self.column_names: dict[str, None] = {}
         """Of the other columns, in their order."""
-        wanted = set()
+        wanted, content = set(), hashlib.sha256()
         for place, row in islice(self._rows(), limit):
             tweet = self._tweet(place, row)
             self.count += 1
+            content.update(repr((tweet, row.record.parent)).encode())
             self.with_scheme += bool(tweet.scheme)
             self.column_names |= dict.fromkeys(tweet.columns)
             if len(self.column_names) > MOST_COLUMNS:
                 raise row.error(f"more than {MOST_COLUMNS:,} columns, which is the limit")
             if row.record.parent and not tweet.context:
                 wanted.add((place, row.record.parent))
+        self.digest = content.hexdigest()[:32]
         if wanted:
             rows = islice(self._rows(), limit)
             self._parents = {(at, r.id): r.text() for at, r in rows if (at, r.id) in wanted}

@@ -39,7 +39,7 @@ def perform(plan: Plan, on_row: OnRow) -> tuple[RunInfo, Path | None]:
 async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow) -> None:
     writer: Writer | None = None
     done = 0
-    earlier = EarlierRows(place.earlier if place else None)
+    earlier = EarlierRows(place.earlier if place else None, info, plan.cache)
 
     def checkpoint(row: Detection, is_last: bool) -> None:
         nonlocal done
@@ -57,7 +57,7 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
             writer = stack.enter_context(writing(place, info, plan))
             plan.cache.put({LATEST: Latest(folder=place.folder.resolve())})
         await _detect_first(plan)
-        rows = flow(plan.posts, plan.labeller, plan.task2, plan.corrections, checkpoint)
+        rows = flow(plan.posts, plan.labeller, plan.task2, plan.corrections, earlier, checkpoint)
         async for row in await stack.enter_async_context(aclosing(rows)):
             if (kept := earlier.or_better(row)) is not row:
                 row = plan.corrections.apply(kept)
@@ -65,7 +65,7 @@ async def _perform(plan: Plan, info: RunInfo, place: Place | None, on_row: OnRow
             if writer:
                 writer.add(row)
             on_row(row)
-        info.models = plan.roster.usage()
+        info.models = earlier.models | plan.roster.usage()
         info.cost = sum(usage.cost or 0 for usage in info.models.values())
         info.stopped = plan.roster.budget.stopped
         info.finished = datetime.now(UTC)

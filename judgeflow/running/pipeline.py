@@ -18,6 +18,7 @@ from judgeflow.reconstruct.judge import judge
 from judgeflow.records import ROLES, Argument, Detection, Result, Tweet
 from judgeflow.running.assembly import Round, assemble
 from judgeflow.running.stages import Task2
+from judgeflow.store.earlier import EarlierRows
 
 WINDOW = 1000
 ROUNDS = 2  # the second is for when every candidate contradicts the tweet
@@ -31,6 +32,7 @@ async def flow(
     labeller: Labeller,
     task2: Task2 | None,
     corrections: Corrections,
+    earlier: EarlierRows,
     checkpoint: Checkpoint,
 ) -> AsyncGenerator[Detection, None]:
     """The finished rows, in the input's order."""
@@ -39,7 +41,9 @@ async def flow(
     async def finish(row: Detection) -> Detection:
         PRIORITY.set(next(places))
         row = corrections.before_writing(row)
-        row = corrections.apply(await reconstruct(row, task2, checkpoint) if task2 else row)
+        if task2:
+            row = earlier.next_if_settled(row) or await reconstruct(row, task2, checkpoint)
+        row = corrections.apply(row)
         checkpoint(row, True)
         return row
 

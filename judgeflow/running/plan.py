@@ -75,6 +75,7 @@ class Plan:
             command=options.command,
             input="\n".join(str(file.resolve()) for file in options.files) or None,
             rows=self.posts.count,
+            posts=self.posts.digest,
             settings=self._settings(),
             detector=self.labeller.about,
             notes=[*opening_lines(self.task2, self.roster), *self._aids()],

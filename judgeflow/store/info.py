@@ -47,6 +47,8 @@ class RunInfo(BaseModel):
     input: str | None
     """The files' paths, one a line."""
     rows: int
+    posts: str = ""
+    """Their digest."""
     settings: dict[str, Any]
     """Whatever shapes the results. A run with other settings gets another folder."""
     detector: DetectorInfo
