@@ -28,7 +28,11 @@ SAMPLE = (
     " @USER HTTPURL why is nobody asking who paid for it... lol. A government that cared about"
     " children would not have cut school meals."
 )
-MIDDLE = 128
+PLAIN_FP32 = 1.0, 0, torch.float32, "none", [], ""  # a kernel's output, with nothing done to it
+ONE_BY_ONE = [1, 1], [0, 0], [1, 1], 1  # a convolution's stride, padding, dilation and groups
+
+Kernel = Callable[[torch.Tensor], torch.Tensor]
+"""From rows of bytes to their products with a matrix."""
 
 
 def is_available() -> bool:
@@ -84,48 +88,61 @@ class Int8Linear(nn.Module):
         stretch[self._exact] = centre[self._exact] = 0
 
         whole = torch.empty(outputs, inputs, dtype=torch.int8)
-        self._scales, self._bias = torch.empty(outputs), torch.empty(outputs)
-        # The weights of the exact inputs, and then those of the middle of a token's range.
+        scales, self._bias = torch.empty(outputs), torch.empty(outputs)
+        largest, kernel = (127, _as_product) if _has_vnni() else (63, _as_convolution)
+        # The weights of the exact inputs, and then those of the foot of a token's range.
         self._beside = torch.empty(len(self._exact) + 1, outputs)
         for start in range(0, outputs, size := max(1, SLICE // inputs)):
             rows = slice(start, start + size)
             part = weight[rows].to(torch.float32, copy=True)
             self._bias[rows] = part @ centre
             self._beside[:-1, rows] = part.index_select(1, self._exact).T
-            scales = part.mul_(stretch).abs().amax(1).clamp_(min=1e-12) / _largest_weight()
-            whole[rows] = part.mul_(1 / scales[:, None]).round_()
-            self._scales[rows], self._beside[-1, rows] = scales, part.sum(1) * scales
+            scales[rows] = part.mul_(stretch).abs().amax(1).clamp_(min=1e-12) / largest
+            whole[rows] = part.mul_(1 / scales[rows, None]).round_()
+            self._beside[-1, rows] = part.sum(1) * scales[rows]
         if linear.bias is not None:
             self._bias += linear.bias.data
-        self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        self._multiply = kernel(whole, scales)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         tokens = input.reshape(-1, input.shape[-1])
         rows = torch.addcmul(self._shift, tokens, self._shrink)
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
-        step, middle = (high - low).clamp_(min=1e-12) / 254, (high + low) / 2
-        # The half makes truncation round.
-        torch.addcdiv(MIDDLE + 0.5 - middle / step, rows, step, out=rows)
-        product = _multiply(rows.to(torch.uint8), self._packed, self._scales)
+        step = (high - low).clamp_(min=1e-12) / 255
+        torch.addcdiv(0.5 - low / step, rows, step, out=rows)  # the half makes truncation round
+        product = self._multiply(rows.to(torch.uint8))
         torch.addcmul(self._bias, product, step, out=product)
-        product.addmm_(torch.cat([tokens[:, self._exact], middle], 1), self._beside)
+        product.addmm_(torch.cat([tokens[:, self._exact], low], 1), self._beside)
         return product.view(*input.shape[:-1], -1)
 
 
-def _multiply(rows: torch.Tensor, packed: Any, scales: torch.Tensor) -> torch.Tensor:
-    no_offset = torch.zeros(1, dtype=torch.long)
-    product: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
-        rows, 1.0, MIDDLE, packed, scales, no_offset, None, 1.0, 0, torch.float32, "none", [], ""
-    )
-    return product
+def _as_product(weight: torch.Tensor, scales: torch.Tensor) -> Kernel:
+    packed = torch.ops.onednn.qlinear_prepack(weight, None)
+    matrix = packed, scales, torch.zeros(1, dtype=torch.long), None
+    return lambda rows: torch.ops.onednn.qlinear_pointwise(rows, 1.0, 0, *matrix, *PLAIN_FP32)
+
+
+def _as_convolution(weight: torch.Tensor, scales: torch.Tensor) -> Kernel:
+    """Without VNNI a product rearranges its matrix at every call, and a convolution does not."""
+    ops = torch.ops.onednn
+    packed = ops.qconv_prepack(weight[:, :, None, None], scales, 1.0, 0, *ONE_BY_ONE, None)
+    matrix = packed, scales, torch.zeros(1, dtype=torch.long), None
+
+    def multiply(rows: torch.Tensor) -> torch.Tensor:
+        image = rows[None, :, None].permute(0, 3, 1, 2)
+        product: torch.Tensor = ops.qconv2d_pointwise(
+            image, 1.0, 0, *matrix, *ONE_BY_ONE, *PLAIN_FP32
+        )
+        return product.permute(0, 2, 3, 1).reshape(len(rows), -1)
+
+    return multiply
 
 
 @cache
-def _largest_weight() -> int:
-    """Without VNNI, pairs of products are summed in 16 bits, which full bytes would overflow."""
-    packed = torch.ops.onednn.qlinear_prepack(torch.full((64, 64), 127, dtype=torch.int8), None)
-    product = _multiply(torch.full((4, 64), 255, dtype=torch.uint8), packed, torch.ones(64))
-    return 127 if bool((product == 64 * 127 * 127).all()) else 63
+def _has_vnni() -> bool:
+    """Without it, pairs of products are summed in 16 bits, which full bytes overflow."""
+    multiply = _as_product(torch.full((64, 64), 127, dtype=torch.int8), torch.ones(64))
+    return bool((multiply(torch.full((4, 64), 255, dtype=torch.uint8)) == 64 * 127 * 255).all())
 
 
 def _let_go_of(weight: torch.Tensor) -> None:

@@ -38,3 +38,12 @@ def test_converting_leaves_shared_weights_whole():
         int8.convert(model, lambda text: model(ids[: len(text)]))
         assert isinstance(model[1], int8.Int8Linear)
         assert (model(ids) - exact).norm() < 0.025 * exact.norm()
+
+
+@pytest.mark.parametrize("kernel", [int8._as_product, int8._as_convolution])
+@pytest.mark.parametrize("count", [1, 7, 100])
+def test_either_kernel_sums_exactly(kernel, count):
+    torch.manual_seed(0)
+    weight, rows = torch.randint(-63, 64, (300, 260)), torch.randint(0, 256, (count, 260))
+    multiply = kernel(weight.to(torch.int8), torch.full((300,), 0.5))
+    assert torch.equal(multiply(rows.to(torch.uint8)), rows @ weight.T / 2)
