@@ -2,9 +2,11 @@
 
 import json
 import random
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +32,20 @@ ENCODER = "FacebookAI/roberta-base"
 # Makes judgeflow see a processor without bf16.
 HIDE_BF16 = "import torch; torch.cpu.get_capabilities = dict"
 WITHOUT_BF16 = [sys.executable, "-c", f"{HIDE_BF16}; import judgeflow.cli; judgeflow.cli.main()"]
-STARTS = {"with bf16": JUDGEFLOW, "without bf16": WITHOUT_BF16}
+
+
+@cache
+def starts() -> dict[str, list]:
+    """The ways in which this processor can run judgeflow. Asking here would load torch."""
+    ask = "from judgeflow.local import hub; print(hub.describe_device())"
+    if b"bfloat16" in subprocess.check_output([sys.executable, "-c", ask]):
+        return {"with bf16": JUDGEFLOW, "without bf16": WITHOUT_BF16}
+    return {"without bf16": JUDGEFLOW}
+
+
+def peer_precisions() -> list[str]:
+    """Emulated, bf16 is no alternative."""
+    return ["float32", "bfloat16"][: len(starts())]
 
 
 def stock(job: str, model: object, data: object, work: Path) -> tuple:
@@ -43,7 +58,7 @@ def detect(tweets: Path, work: Path) -> None:
     """`detect` with one fine-tuned roberta-base, whole process"""
     labels = model_labels.write(work / "labels.csv", model_labels.task_sized(tweets)["train"][:800])
     (work / "one.toml").write_text(f'[[members]]\nname = "m"\nencoder = "{ENCODER}"')
-    timed([*JUDGEFLOW, "train", labels, "--recipe", "one.toml", "--epochs", "3"], work)
+    timed([*JUDGEFLOW, "train", labels, "--recipe", "one.toml", "--epochs", "2"], work)
     detector, rows = work / "models/detector", list(Posts([tweets]))
     manifest = Detector(detector).manifest
     (member,) = manifest.members
@@ -54,7 +69,7 @@ def detect(tweets: Path, work: Path) -> None:
     exact = [Probabilities.of(*p) for p in fuse([np.array(votes)], manifest.calibration)]
     some = [{"id": row.id, "text": row.text} for row in random.Random(0).sample(rows, 300)]
 
-    for name, start in STARTS.items():
+    for name, start in starts().items():
         options = ["--detector", detector, "-o", "out"]
         timing = timed([*start, "detect", tweets, *options], work / name)
         found = {row.id: row for row in read_results(work / name / "out")}
@@ -89,13 +104,13 @@ def sentences(tweets: Path, work: Path) -> None:
         print("  {}: embedding {:.1f} s, entailment {:.1f} s".format(name, *np.diff(times)))
         return vectors, labels
 
-    def theirs(dtype: torch.dtype) -> tuple:
+    def theirs(dtype: str) -> tuple:
         options = {"model_kwargs": {"dtype": dtype, "use_kernels": False}}
         models = SentenceTransformer(EMBEDDER[0], **options), CrossEncoder(NLI[0], **options)
         return measure(f"sentence-transformers, {dtype}", models[0].encode, models[1].predict)
 
-    exact, _ = theirs(torch.float32), theirs(torch.bfloat16)
-    for name in STARTS:
+    exact, *_ = map(theirs, peer_precisions())
+    for name in starts():
         relations = Entailment(*NLI).relations
         vectors, labels = measure(
             name, Embedder(*EMBEDDER).embed, lambda p, f=relations: [[*r.values()] for r in f(p)]
@@ -147,7 +162,7 @@ def generate(tweets: Path, work: Path) -> None:
     """Eight candidates for each of 5 enthymemes, whole process"""
     rows = model_labels.enthymemes(model_labels.labelled(tweets))[:5]
     command = ["run", model_labels.write(work / "tweets.csv", rows), "--detector", "given"]
-    for name, start in STARTS.items():
+    for name, start in starts().items():
         timing = timed([*start, *command, "--offline", "--judge", "none", "-o", "out"], work / name)
         valid = sum(bool(row.proposition) for row in read_results(work / name / "out"))
         print(f"  {name}: {timing}, {valid} rows with a proposition")
@@ -157,7 +172,7 @@ def generate(tweets: Path, work: Path) -> None:
         for row in rows
         for scheme, temperature in ((row["scheme"], 0.7), (None, 0.3))
     ]
-    for dtype in ("bfloat16", "float32"):
+    for dtype in peer_precisions():
         timing, _ = stock("generate", BUNDLED, {"dtype": dtype, "requests": requests}, work)
         print(f"  transformers.pipeline, {dtype}: {timing}")
 
@@ -166,6 +181,6 @@ def starter(tweets: Path, work: Path) -> None:
     """`detect` on 1,000 tweets with the starter, and the README's first run"""
     file = tweet_file(work / "tweets.csv", [row.text for row in Posts([tweets])], 1000)
     example = HERE.parent / "examples" / "tweets.csv"
-    for name, start in STARTS.items():
+    for name, start in starts().items():
         print(f"  {name}, detect: {timed([*start, 'detect', file], work / name)}")
         print(f"  {name}, first run: {timed([*start, 'run', example], work / name)}")

@@ -43,6 +43,11 @@ def group_scores(groups: list[list[dict]]) -> str:
     return f"B-cubed F1 {f1:.3f}, against their group {against:.1%}, {len(groups)} groups"
 
 
+def link_scores(links: list[tuple[dict, dict]]) -> str:
+    right = np.mean([a["topic"] == b["topic"] and a["stance"] != b["stance"] for a, b in links])
+    return f"of {len(links) // 2} links, {right:.1%} join the two sides of one topic"
+
+
 def match_scores(ranked: list[list[tuple[str, bool]]], rows: list[dict]) -> str:
     precisions, likely, found = [], [], []
     for leads, row in zip(ranked, rows, strict=True):
@@ -62,9 +67,7 @@ def report(public: Path, models: Models) -> None:
     claims = judgeflow.claims(public / "argkp_dev.csv", offline=True)
     print("ArgKP:", group_scores([[rows[id] for id in claim.posts] for claim in claims]))
     sides = {claim.id: rows[claim.posts[0]] for claim in claims}
-    links = [(sides[c.id], sides[other]) for c in claims for other in c.opposes]
-    right = np.mean([a["topic"] == b["topic"] and a["stance"] != b["stance"] for a, b in links])
-    print(f"  of {len(links) // 2} links, {right:.1%} join the two sides of one topic")
+    print(" ", link_scores([(sides[c.id], sides[other]) for c in claims for other in c.opposes]))
 
     rows = read(public / "claimbuster_dev.csv")
     chances = models.read([row["proposition"] for row in rows]).checkable
@@ -78,9 +81,16 @@ def report(public: Path, models: Models) -> None:
 def tune_groups(public: Path, models: Models) -> None:
     rows = read(public / "argkp_train.csv")
     rows = [row for row in rows if row["topic"] in held_out_topics(rows)]
+    chosen = grouping.SAME_CLAIM
     for grouping.SAME_CLAIM in (0.45, 0.5, 0.55, 0.6):
         groups = grouping.Groups([row["proposition"] for row in rows], models).members
         print(grouping.SAME_CLAIM, group_scores([[rows[at] for at in each] for each in groups]))
+    grouping.SAME_CLAIM = chosen
+    found = grouping.Groups([row["proposition"] for row in rows], models)
+    firsts = [rows[members[0]] for members in found.members]
+    for grouping.SAME_SUBJECT in (0.3, 0.4, 0.5, 0.6):
+        links = found.opposites(list(range(len(firsts))))
+        print(grouping.SAME_SUBJECT, link_scores([(firsts[a], firsts[b]) for a, b in links]))
 
 
 def tune_matches(public: Path, models: Models) -> None:

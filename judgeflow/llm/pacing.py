@@ -39,7 +39,7 @@ class Pacer:
         self._let_in: deque[float] = deque(maxlen=10_000)
         self._rate = 0.0  # requests a second; 0 while no limit is known
         self._period = 1.0  # seconds over which the host seems to count
-        self._first_slowed = self._slowed = self._last_sent = -float("inf")
+        self._since = self._slowed = self._last_sent = -float("inf")
         self._doubles_in = DOUBLES_IN
         self._turnstile = asyncio.Lock()
 
@@ -86,10 +86,11 @@ class Pacer:
         self._refused.clear()
         self._period = max(1.0, wait or 0, 0.8 * self._period)
         if is_known:  # each time that a limit holds, it is tried less soon
-            self._doubles_in = min(2 * self._doubles_in, DOUBLES_AT_SLOWEST_IN)
+            self._doubles_in = min(3 * self._doubles_in, DOUBLES_AT_SLOWEST_IN)
+            self._since = max(self._since, self._slowed)
         else:
-            self._first_slowed, self._doubles_in = now, DOUBLES_IN
-            self._last_sent = now + (wait or 0)
+            self._since = self._last_sent = now + (wait or 0)
+            self._doubles_in = DOUBLES_IN
         self._slowed = now
         self._measure()
         self.allowed = max(1.0, self.allowed / 2)
@@ -102,9 +103,9 @@ class Pacer:
         return 1 / (self._rate * growth)
 
     def _measure(self) -> None:
-        """A host's first burst is above its steady rate, so measure from the first limit on."""
+        """From one limit to the next, as a host allows a burst above its steady rate before one."""
         end = self._slowed
-        span = min(max(end - self._first_slowed, self._period), MEASURE_OVER * self._period)
+        span = min(max(end - self._since, self._period), MEASURE_OVER * self._period)
         self._rate = MARGIN * sum(end - span < time <= end for time in self._let_in) / span
 
     def _admit(self) -> None:

@@ -72,3 +72,23 @@ def test_a_limit_that_is_known_takes_fewer_refusals_to_find_again():
 
     pacer = Pacer(16)
     assert [refusals_until_it_slows() for _ in range(3)] == [5, 2, 2]
+
+
+def test_the_pause_at_a_limit_does_not_count_towards_the_hosts_rate(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("judgeflow.llm.pacing.monotonic", lambda: clock[0])
+
+    async def sleep(seconds):
+        clock[0] += seconds + 1e-9
+
+    async def main():
+        pacer = Pacer(64)
+        for accepted, refused in ((20, REFUSALS), (40, 2)):
+            sent = [await pacer.turn() for _ in range(accepted + refused)]
+            for time_sent in sent[accepted:]:
+                pacer.refused(time_sent, 1)
+        return [await pacer.turn() for _ in range(11)]
+
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    times = asyncio.run(main())
+    assert 17 < 10 / (times[-1] - times[0]) < 20
