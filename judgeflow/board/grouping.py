@@ -12,7 +12,7 @@ from judgeflow.reconstruct.doubts import NEGATIONS, borrowed, flips_a_negation
 
 # Chosen on four of ArgKP's training topics, which the bundled model did not learn from.
 SAME_CLAIM = 0.5  # the mean similarity within a group
-SAME_SUBJECT = 0.5
+SAME_SUBJECT = 0.4
 CONTRADICTS_FROM = 0.9
 SHARED_WORDS = 0.5
 # The entailment model is slow, so it is asked about this many pairs, the likeliest first.

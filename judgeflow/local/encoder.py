@@ -21,6 +21,7 @@ CLASSIFIER = "AutoModelForSequenceClassification"
 MAX_TOKENS = 128  # BERTweet's limit, which its tokenizer does not know
 BATCH_TOKENS = 1536
 PAD_TO = 4
+READ_THE_FIRST_TOKEN = {"bert", "roberta", "xlm-roberta"}
 
 
 class Encoder:
@@ -69,6 +70,8 @@ class Encoder:
         else:
             load(dtype or hub.precision())
         self.model.to(hub.device()).eval()
+        if kind == CLASSIFIER:
+            skip_unread_tokens(self.model)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2)
@@ -121,6 +124,14 @@ class Encoder:
             # matches and every word silently falls apart into letters.
             shutil.copyfile(self.tokenizer.merges_file, folder / "bpe.codes")
             shutil.copyfile(self.tokenizer.vocab_file, folder / "vocab.txt")
+
+
+def skip_unread_tokens(classifier: Any) -> None:
+    """Its head reads the first token alone, so after the last attention the others can stop."""
+    if classifier.config.model_type in READ_THE_FIRST_TOKEN:
+        classifier.base_model.encoder.layer[-1].attention.register_forward_hook(
+            lambda _, __, output: (output[0][:, :PAD_TO], *output[1:])
+        )
 
 
 def by_length(lengths: Sequence[int], compute: Callable[[list[int]], torch.Tensor]) -> Floats:

@@ -8,7 +8,7 @@ import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from judgeflow.local import hub
-from judgeflow.local.encoder import PAD_TO, Floats, by_length
+from judgeflow.local.encoder import PAD_TO, Floats, by_length, skip_unread_tokens
 from judgeflow.local.inference import fastest
 
 MAX_TOKENS = 256
@@ -27,6 +27,8 @@ def _load(kind: Any, name: str, revision: str | None) -> Any:
     with hub.loading(name):
         model = fastest(load, read)
     model.max_seq_length = MAX_TOKENS
+    if kind is CrossEncoder:
+        skip_unread_tokens(model.model)
     return model
 
 
