@@ -77,7 +77,7 @@ def commands(tweets: Path, work: Path) -> None:
 
 def _time(line: str, call: str, needs: object, rows: int, folder: Path, config: str) -> None:
     is_slow = needs in (True, "cached") and rows >= SLOW_FROM
-    if is_slow and line.startswith("match"):
+    if is_slow and line.startswith(("claims", "match")):  # `--only claims` times the first
         return
     ways = {
         "command": line and [*JUDGEFLOW, *line.split()],
