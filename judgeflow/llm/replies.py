@@ -3,11 +3,10 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import count
 
 from pydantic import Field
 
-from judgeflow.config import MAX_SAMPLES, GeneratorConfig, JudgeConfig
+from judgeflow.config import GeneratorConfig, JudgeConfig
 from judgeflow.llm.protocol import Finish, Request, Sample
 from judgeflow.store.cache import Cache, Entry
 from judgeflow.store.files import digest
@@ -111,10 +110,5 @@ def exchanges(cache: Cache, keys: list[str]) -> Iterator[tuple[StoredPrompt, lis
 
 
 def replies_under(cache: Cache, key: str) -> dict[str, StoredReply]:
-    replies = {}
-    for index in count():
-        if reply := cache.get(f"reply:{key}:{index}", StoredReply):
-            replies[f"reply:{key}:{index}"] = reply
-        elif index >= 2 * MAX_SAMPLES:
-            break
-    return replies
+    found = {name: cache.get(name, StoredReply) for name in cache.keys_under(f"reply:{key}")}
+    return {name: reply for name, reply in found.items() if reply}

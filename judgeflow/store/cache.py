@@ -81,6 +81,13 @@ class Cache:
         except ValidationError:
             return None
 
+    def keys_under(self, stem: str) -> list[str]:
+        """Those that go on with a colon. diskcache itself can list only all of its keys."""
+        query = "SELECT key FROM Cache WHERE key BETWEEN ? AND ? ORDER BY length(key), key"
+        span = f"{FORMAT}:{stem}:", f"{FORMAT}:{stem};"
+        rows = self._guarded(lambda: self._store._sql(query, span).fetchall())
+        return [key.removeprefix(f"{FORMAT}:") for (key,) in rows]
+
     def put(self, entries: Mapping[str, Entry]) -> None:
         def write() -> None:
             with self._store.transact(retry=True):
