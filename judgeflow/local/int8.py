@@ -28,7 +28,7 @@ SAMPLE = (
     " @USER HTTPURL why is nobody asking who paid for it... lol. A government that cared about"
     " children would not have cut school meals."
 )
-PLAIN_FP32 = 1.0, 0, torch.float32, "none", [], ""  # a kernel's output, with nothing done to it
+PLAIN_FP32: tuple[Any, ...] = 1.0, 0, torch.float32, "none", [], ""  # a kernel's output, untouched
 ONE_BY_ONE = [1, 1], [0, 0], [1, 1], 1  # a convolution's stride, padding, dilation and groups
 
 Kernel = Callable[[torch.Tensor], torch.Tensor]
