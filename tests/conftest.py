@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from judgeflow import hosts
-from judgeflow.cli import exit_status
+from judgeflow.cli import exit_status, terminal
 from judgeflow.llm import health, sender
 from tests import tiny
 from tests.host import Host
@@ -27,6 +27,8 @@ def host(tmp_path, monkeypatch):
     server = Host()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
+    for console in (terminal.out, terminal.err):  # which read it when they were imported
+        monkeypatch.setattr(console, "width", 200)
     for name in os.environ:
         if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "GOOGLE_", "AZURE_")):
             monkeypatch.delenv(name)
