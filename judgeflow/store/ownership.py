@@ -109,11 +109,11 @@ def _inspect(folder: Path, info: RunInfo, posts: Posts, same_input: bool = False
     old = _finished_info(folder)
     if not (old and _is_like(old, info, same_input)):
         return Place(folder, None, {})
-    is_unchanged = old.posts == info.posts and _has_digest(folder / RESULTS, old.files.get(RESULTS))
-    if not (is_unchanged or _holds_no_other_post(folder, posts)):
-        return Place(folder, None, {})
     intact = {name: mark for name, mark in old.files.items() if name in OUTPUTS}
     intact = {name: mark for name, mark in intact.items() if _has_digest(folder / name, mark)}
+    is_unchanged = old.posts == info.posts and RESULTS in intact
+    if not (is_unchanged or _holds_no_other_post(folder, posts)):
+        return Place(folder, None, {})
     replaceable = intact | {
         INFO: digest_files([folder / INFO]),
         SETTINGS: old.files.get(SETTINGS, ""),
